@@ -1,0 +1,1 @@
+"""Every controller is a brain: it takes sensor readings and returns commands."""

@@ -1,0 +1,121 @@
+"""The one interface between a vehicle and whatever controls it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..commands import Command
+
+if TYPE_CHECKING:
+    from ..sensors import Sensors
+    from ..simulation import Fleet, Simulation
+
+
+class Senses:
+    """What a brain knows: its vehicle's true state, and its sensors. Each value is read when asked for."""
+
+    def __init__(self, simulation: Simulation, vehicle: Fleet, number: int = 1) -> None:
+        self.simulation = simulation
+        self.vehicle = vehicle  # a fleet of one
+        self.number = number  # from 1, and different for each vehicle in a session
+
+    @property
+    def time(self) -> float:
+        """Simulation time in seconds."""
+        return self.simulation.time
+
+    @property
+    def position(self) -> np.ndarray:
+        return self.vehicle.position[0]
+
+    @property
+    def velocity(self) -> np.ndarray:
+        return self.vehicle.velocity[0]
+
+    @property
+    def rotation(self) -> np.ndarray:
+        """The quaternion w, x, y, z from body to world."""
+        return self.vehicle.rotation[0]
+
+    @property
+    def heading(self) -> float:
+        w, x, y, z = self.rotation
+        return float(np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)))
+
+    @property
+    def battery(self) -> float:
+        return float(self.vehicle.battery[0])
+
+    @property
+    def landed(self) -> bool:
+        return bool(self.vehicle.landed[0])
+
+    @property
+    def crashed(self) -> bool:
+        return bool(self.vehicle.crashed[0])
+
+    @cached_property
+    def sensors(self) -> Sensors:
+        from ..sensors import Sensors
+
+        return Sensors(self.simulation, self.vehicle)
+
+    def read(self, sensor: str) -> Any:
+        """The latest reading of the sensor with this name in the vehicle's definition."""
+        return self.sensors.read(sensor)
+
+
+@dataclass(frozen=True, slots=True)
+class Respawn:
+    """Put the vehicle back at its start, repaired and charged."""
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """Lockstep brains: no answer yet, so keep this vehicle's time still and ask again."""
+
+
+class BrainFailure(Exception):
+    """Raised by `think` for a cause that needs no traceback. It is logged once, and the vehicle goes to failsafe."""
+
+
+Decision = Command | Respawn | Wait | None
+
+
+class Brain:
+    """Base of every brain. `--brain NAME:ARGUMENT` makes one as `cls(ARGUMENT)`, or `cls("")`.
+
+    The constructor checks its argument and opens its links, raising `ValueError` if it cannot.
+    """
+
+    #: Thoughts per second of simulation time. Above the physics rate, the vehicle takes substeps.
+    rate: float = 30.0
+    #: Simulation time waits for this brain. `think` may block for a few milliseconds, then returns `Wait()`.
+    lockstep: bool = False
+    #: A lockstep brain that is alone also sets the pace: time runs as fast as it answers.
+    unpaced: bool = False
+    #: Seconds without a command, or of waiting, before the failsafe: hover, or brake.
+    patience: float = 1.0
+    #: Set by a brain whose work is over. It ends solo play.
+    finished: bool = False
+
+    def __init__(self, argument: str = "") -> None:
+        if argument:
+            raise ValueError(f"This brain takes no argument, but was given {argument!r}.")
+
+    def start(self, senses: Senses) -> None:
+        """Called when the brain is given a vehicle: at the start of each match, and on rejoining."""
+
+    def think(self, senses: Senses) -> Decision:
+        """Return the next command, or None if there is nothing new.
+
+        An exception or a refused command is logged and triggers the failsafe, which the next good command lifts.
+        """
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Release sockets and devices."""

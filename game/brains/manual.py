@@ -1,0 +1,66 @@
+"""A person as a brain. The window's thread writes `Controls`; the simulation's thread reads them."""
+
+from collections import deque
+from dataclasses import astuple
+from time import monotonic
+from typing import Literal
+
+from ..commands import Sticks
+from .brain import Brain, Decision, Respawn, Senses
+
+Button = Literal["respawn", "attach"]
+
+#: Input older than this is dropped, so a stalled window cannot leave a key held down.
+STALE_SECONDS = 0.75
+
+
+class Controls:
+    """The latest sticks of each input device, and the button presses not yet acted on."""
+
+    def __init__(self) -> None:
+        self._sticks: dict[str, tuple[Sticks, float, float]] = {}
+        self.presses: deque[Button] = deque(maxlen=16)
+
+    def move(self, device: str, sticks: Sticks, winch: float = 0.0) -> None:
+        """Call every frame, for "keyboard" or "gamepad". `winch` is from -1 (pay out) to 1 (reel in)."""
+        self._sticks = {**self._sticks, device: (sticks, winch, monotonic())}
+
+    def press(self, button: Button) -> None:
+        self.presses.append(button)
+
+    def read(self, devices: tuple[str, ...]) -> tuple[Sticks, float]:
+        """The sticks and the winch, summed over these devices."""
+        axes = [
+            (*astuple(sticks), winch)
+            for device, (sticks, winch, when) in self._sticks.items()
+            if device in devices and monotonic() - when < STALE_SECONDS
+        ]
+        *sticks, winch = (max(-1.0, min(1.0, sum(axis))) for axis in zip((0.0,) * 5, *axes, strict=True))
+        return Sticks(*sticks), winch
+
+
+class ManualBrain(Brain):
+    """Keyboard and gamepad together: the default in a window."""
+
+    rate = 120.0
+    devices: tuple[str, ...] = ("keyboard", "gamepad")
+
+    def __init__(self, argument: str = "") -> None:
+        super().__init__(argument)
+        self.controls = Controls()
+
+    def start(self, senses: Senses) -> None:
+        self.controls.presses.clear()
+
+    def think(self, senses: Senses) -> Decision:
+        if self.controls.presses and self.controls.presses.popleft() == "respawn":
+            return Respawn()
+        return self.controls.read(self.devices)[0]
+
+
+class KeyboardBrain(ManualBrain):
+    devices = ("keyboard",)
+
+
+class GamepadBrain(ManualBrain):
+    devices = ("gamepad",)

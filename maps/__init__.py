@@ -1,0 +1,1 @@
+"""Built-in maps, and scenarios under `scenarios/`, as TOML."""

@@ -1,0 +1,1 @@
+"""Unreal-style networking. Knows nothing of robots or Panda3D."""

@@ -1,0 +1,1 @@
+"""One folder per link to the outside. No plugin imports another."""
