@@ -1,0 +1,8 @@
+"""The static world: terrain, roads and buildings, generated from a map file and a seed."""
+
+from .boxes import BOX, Material
+from .generation import load_map
+from .map import Map
+from .roads import Road
+
+__all__ = ["BOX", "Map", "Material", "Road", "load_map"]

@@ -1,0 +1,146 @@
+"""From a map file to a map: shape the land, grade the roads, level the plots, build."""
+
+from functools import lru_cache
+from pathlib import Path
+from random import Random
+from types import MappingProxyType
+
+import numpy as np
+
+from ..files import MAPS, load_toml, locate
+from .boxes import BOX, Boxes, Material, gaps
+from .buildings import BUILDINGS, Builder
+from .exact import Floats, length, millimetres, radians, steps_round
+from .geodesy import Geodetic
+from .houses import house, palm
+from .layout import BlockLayout, Layout
+from .map import Map
+from .roads import Road, centre_line, grade, lay
+from .site import Plot, Site
+from .terrain import Terrain, natural_terrain
+from .village import Village
+
+_WALK_MARGIN = 1.5
+_SHOULDER = 0.6
+
+
+def load_map(source: str | Path) -> Map:
+    """The built-in map of that name, or the one in a TOML file. Each is generated once."""
+    path = locate("map", source, MAPS)
+    layout = load_toml(path, Layout)
+    try:
+        return generate(path.stem, layout)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+@lru_cache(maxsize=8)
+def generate(name: str, layout: Layout) -> Map:
+    """The same layout gives the same map, bit for bit, on every machine."""
+    lines = [centre_line(road) for road in layout.roads]
+    terrain, settled = _graded_terrain(layout, lines)
+
+    dice = Random(layout.seed)
+    named = {
+        building.name: (BUILDINGS[building.kind][0], plot)
+        for building in layout.buildings
+        for plot in [Plot(building.at, radians(building.heading), BUILDINGS[building.kind][1])]
+    }
+    blocks = [_block_plot(block) for block in layout.blocks]
+    village = Village(layout, terrain, lines, [plot for _, plot in named.values()] + blocks)
+    works: list[tuple[Builder, Plot]] = [*named.values()]
+    works += [(house, plot) for plot in village.house_plots(dice)]
+    plots = [plot for _, plot in works]
+    for plot in plots:
+        plot.level(terrain, settled)
+    terrain.heights[:] = millimetres(terrain.heights)
+    works += [(palm, plot) for plot in village.palm_plots(dice)]
+
+    sites = [Site(plot, terrain) for _, plot in works]
+    for (build, _), site in zip(works, sites, strict=True):
+        build(site, dice)
+    finished = [site.finish() for site in sites]
+    boxes = np.concatenate([_blocks(layout, terrain), *(solid for solid, _ in finished)])
+    trim = np.concatenate([np.zeros(0, BOX), *(trim for _, trim in finished)])
+
+    start = np.array(layout.start.at)
+    landmarks = {"start": millimetres([*start, terrain.height_at(start)])}
+    for title, site in zip(named, sites, strict=False):
+        landmarks |= site.landmarks(title)
+    roads = tuple(lay(terrain, road, line) for road, line in zip(layout.roads, lines, strict=True))
+    _check_circuits(roads, boxes, terrain)
+    return Map(
+        name=name,
+        origin=Geodetic(layout.origin.latitude, layout.origin.longitude, layout.origin.altitude),
+        terrain=terrain,
+        boxes=boxes,
+        trim=trim,
+        roads=roads,
+        footpaths=_footpaths(layout, plots, boxes, terrain),
+        landmarks=MappingProxyType(landmarks),
+        start_heading=radians(layout.start.heading),
+    )
+
+
+def _graded_terrain(layout: Layout, lines: list[Floats]) -> tuple[Terrain, Floats]:
+    """The terrain with its road beds, at height 0 at the start, and how much each vertex belongs to a bed."""
+    ways = list(zip(layout.roads, lines, strict=True))
+    terrain = natural_terrain(layout, [line for road, line in ways if road.kind == "road"])
+    settled = np.zeros_like(terrain.heights)
+    # Paved roads go first so that tracks meet them, and again last so that tracks do not dent them.
+    paved = [way for way in ways if way[0].kind == "road"]
+    for road, line in [*paved, *(way for way in ways if way[0].kind == "track"), *paved]:
+        settled = np.maximum(settled, grade(terrain, road, line))
+    terrain.heights[:] -= terrain.height_at(np.array(layout.start.at))
+    return terrain, settled
+
+
+def _block_plot(block: BlockLayout) -> Plot:
+    return Plot(block.at, radians(block.heading), (block.size[0] / 2, block.size[1] / 2))
+
+
+def _blocks(layout: Layout, terrain: Terrain) -> Boxes:
+    boxes = np.zeros(len(layout.blocks), BOX)
+    for row, block in enumerate(layout.blocks):
+        plot = _block_plot(block)
+        ground = terrain.height_at(np.array(block.at))
+        top = ground + block.lift + block.size[2]
+        bottom = ground + block.lift if block.lift else terrain.height_at(plot.outline()).min()
+        bottom = min(bottom, ground + block.lift)
+        centre, half = (*block.at, (top + bottom) / 2), (*plot.half, (top - bottom) / 2)
+        shape = millimetres(centre), millimetres(half), plot.heading + 0.0
+        boxes[row] = (*shape, Material.CONCRETE, block.colour)
+    return boxes
+
+
+def _check_circuits(roads: tuple[Road, ...], boxes: Boxes, terrain: Terrain) -> None:
+    for number, road in enumerate(roads, 1):
+        if road.closed and (spot := _obstacle(road.points[:, :2], road.width / 2, boxes, terrain)):
+            raise ValueError(f"road {number} is a circuit, but is blocked near {spot}")
+
+
+def _footpaths(layout: Layout, plots: list[Plot], boxes: Boxes, terrain: Terrain) -> tuple[Floats, ...]:
+    """The file's own, then a walk round each building that has room, nearest the start first."""
+    given = [millimetres(path) for path in layout.footpaths]
+    for number, path in enumerate(given, 1):
+        if spot := _obstacle(path, _SHOULDER, boxes, terrain):
+            raise ValueError(f"footpath {number} is blocked near {spot}")
+    plots = sorted(plots, key=lambda plot: float(length(*np.subtract(plot.at, layout.start.at))))
+    walks = [millimetres(plot.outline(_WALK_MARGIN)) for plot in plots]
+    return (*given, *(walk for walk in walks if not _obstacle(walk, _SHOULDER, boxes, terrain)))
+
+
+def _obstacle(loop: Floats, clearance: float, boxes: Boxes, terrain: Terrain) -> list[int] | None:
+    """A point of a closed path that passes a box too closely, below head height."""
+    points = steps_round(loop, _SHOULDER)
+    reach = length(*boxes["half"][:, :2].T) + clearance
+    xy = boxes["centre"][:, :2]
+    for first in range(0, len(points), 128):
+        stretch = points[first : first + 128]
+        outside = np.maximum(stretch.min(axis=0) - xy, xy - stretch.max(axis=0)).max(axis=1)
+        near = boxes[outside < reach]
+        headroom = near["centre"][:, 2] - near["half"][:, 2] - terrain.height_at(stretch)[:, None]
+        blocked = ((gaps(near, stretch) < clearance) & (headroom < 2.2)).any(axis=1)
+        if blocked.any():
+            return [round(value) for value in stretch[blocked.argmax()]]
+    return None

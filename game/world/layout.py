@@ -1,0 +1,127 @@
+"""The map file's schema. Lengths are metres east and north of the centre; angles are degrees."""
+
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from ..files import Table
+
+MAX_CELLS = 1024
+
+Coordinate = Annotated[float, Meta(ge=-8192, le=8192)]
+Point = tuple[Coordinate, Coordinate]
+Degrees = Annotated[float, Meta(ge=-360, le=360)]
+Extent = Annotated[float, Meta(ge=0.01, le=500)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Side = Literal["north", "east", "south", "west"]
+
+
+class Origin(Table, frozen=True):
+    """Where on Earth the point (0, 0, 0) lies."""
+
+    latitude: Annotated[float, Meta(ge=-89, le=89)] = 30.0
+    longitude: Annotated[float, Meta(ge=-180, le=180)] = -6.0
+    altitude: Annotated[float, Meta(ge=-500, le=9000)] = 0.0
+
+
+class TerrainLayout(Table, frozen=True):
+    """A square of ground, centred on the origin."""
+
+    size: Annotated[float, Meta(ge=128, le=16384)] = 1024.0
+    cell: Annotated[float, Meta(ge=1, le=64)] = 4.0
+    hills: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    mountains: Annotated[float, Meta(ge=0, le=1000)] = 0.0
+    mountain_sides: tuple[Side, ...] = ("west", "north", "east")
+
+    def __post_init__(self) -> None:
+        cells = self.size / self.cell
+        if cells != round(cells) or cells > MAX_CELLS:
+            raise ValueError(
+                f"size must be a whole number of cells, at most {MAX_CELLS}, "
+                f"but {self.size:g} / {self.cell:g} is {cells:g}"
+            )
+
+
+class RoadLayout(Table, frozen=True):
+    """A smooth curve through `points`. A circuit closes on itself."""
+
+    points: Annotated[tuple[Point, ...], Meta(min_length=2, max_length=64)]
+    kind: Literal["road", "track"] = "track"
+    width: Annotated[float, Meta(ge=2, le=30)] = 4.0
+    circuit: bool = False
+
+    def __post_init__(self) -> None:
+        if self.circuit and len(self.points) < 3:
+            raise ValueError("a circuit needs at least three points")
+        path = self.points + self.points[:1] if self.circuit else self.points
+        for (x0, y0), (x1, y1) in pairwise(path):
+            if max(abs(x1 - x0), abs(y1 - y0)) < 2:
+                raise ValueError(f"the point [{x1:g}, {y1:g}] is within 2 m of the one before it")
+
+
+class VillageLayout(Table, frozen=True):
+    """Houses and palms along the roads, between the open square and `radius` from the start."""
+
+    houses: Annotated[int, Meta(ge=0, le=500)] = 0
+    palms: Annotated[int, Meta(ge=0, le=1000)] = 0
+    radius: Annotated[float, Meta(ge=10, le=8192)] = 200.0
+    square: Annotated[float, Meta(ge=0, le=1000)] = 30.0
+
+
+class BuildingLayout(Table, frozen=True):
+    """A named building, whose front faces `heading`."""
+
+    name: Annotated[str, Meta(min_length=1, max_length=64)]
+    kind: Literal["command_post", "guard_tower", "house", "market", "well"]
+    at: Point
+    heading: Degrees = 0.0
+
+
+class BlockLayout(Table, frozen=True):
+    """A plain box. `lift` raises its underside off the ground."""
+
+    at: Point
+    size: tuple[Extent, Extent, Extent]
+    heading: Degrees = 0.0
+    lift: Annotated[float, Meta(ge=0, le=1000)] = 0.0
+    colour: tuple[Share, Share, Share] = (0.66, 0.64, 0.6)
+
+
+class Start(Table, frozen=True):
+    """Vehicles start round `at`, facing `heading`."""
+
+    at: Point = (0.0, 0.0)
+    heading: Degrees = 0.0
+
+
+Footpath = Annotated[tuple[Point, ...], Meta(min_length=2, max_length=64)]
+
+
+class Layout(Table, frozen=True):
+    """A whole map file."""
+
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    origin: Origin = Origin()
+    terrain: TerrainLayout = TerrainLayout()
+    start: Start = Start()
+    village: VillageLayout = VillageLayout()
+    roads: Annotated[tuple[RoadLayout, ...], Meta(max_length=32)] = ()
+    buildings: Annotated[tuple[BuildingLayout, ...], Meta(max_length=200)] = ()
+    blocks: Annotated[tuple[BlockLayout, ...], Meta(max_length=2000)] = ()
+    footpaths: Annotated[tuple[Footpath, ...], Meta(max_length=100)] = ()
+
+    def __post_init__(self) -> None:
+        places = [("start.at", self.start.at)]
+        places += [("roads.points", point) for road in self.roads for point in road.points]
+        places += [("buildings.at", building.at) for building in self.buildings]
+        places += [("blocks.at", block.at) for block in self.blocks]
+        places += [("footpaths", point) for path in self.footpaths for point in path]
+        edge = self.terrain.size / 2
+        for key, (x, y) in places:
+            if max(abs(x), abs(y)) > edge:
+                raise ValueError(f"{key} [{x:g}, {y:g}] is off the map, which ends at {edge:g} m")
+        names = [building.name for building in self.buildings]
+        for name in names:
+            if name == "start" or names.count(name) > 1:
+                raise ValueError(f"the building name {name!r} is already in use")
