@@ -3,6 +3,7 @@
 from .boxes import BOX, Material
 from .generation import load_map
 from .map import Map
+from .rays import Bodies, Mesh
 from .roads import Road
 
-__all__ = ["BOX", "Map", "Material", "Road", "load_map"]
+__all__ = ["BOX", "Bodies", "Map", "Material", "Mesh", "Road", "load_map"]

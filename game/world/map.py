@@ -1,6 +1,7 @@
 """A generated map: one geometry for drawing, collision and rays."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from .boxes import Boxes, box_triangles, gaps
 from .exact import Floats, direction, length, millimetres
 from .geodesy import Geodetic, metres_per_degree
+from .grid import Grid, build_grid
+from .rays import Bodies, cast_at_map
 from .roads import Road
 from .terrain import Terrain
 
@@ -112,6 +115,20 @@ class Map:
             over = np.where(gaps(self.boxes, flat[rows]) == 0, roofs, -np.inf)
             top[rows] = np.maximum(top[rows], over.max(axis=1, initial=-np.inf))
         return top.reshape(points.shape[:-1])
+
+    def cast_rays(
+        self, origins: ArrayLike, directions: ArrayLike, max_range: float = math.inf, bodies: Bodies | None = None
+    ) -> Floats:
+        """The (n,) distances in metres to the first surfaces, and inf where there is none in range.
+
+        `origins` and `directions` are (n, 3), or either is (3,) for all rays. Directions may have any
+        length. A ray passes out through one of the `bodies` in which it starts.
+        """
+        return cast_at_map(self._grid, origins, directions, max_range, bodies)
+
+    @cached_property
+    def _grid(self) -> Grid:
+        return build_grid(self.terrain, self.boxes)
 
     def start_points(self, count: int) -> tuple[Floats, Floats]:
         """Positions on the ground and headings, nearest the map's start first.
