@@ -1,0 +1,1 @@
+"""Rigid bodies: free ones in a Numba batch, and islands of touching ones in Bullet."""

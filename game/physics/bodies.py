@@ -1,0 +1,60 @@
+"""The record that holds all of one body's state. Copying records is all it takes to rewind."""
+
+from typing import Any
+
+import numpy as np
+
+GRAVITY = 9.81
+AIR_DENSITY = 1.225
+FENCE = 10_000.0  # m from the origin along each axis; Bullet's float32 still resolves a millimetre there
+SETTLED = 0.3  # s of stillness before a body may sleep
+EMPTY = -1  # the `kind` of a row that holds no body
+
+Body = Any  # one BODY record, as a kernel sees it
+
+BODY = np.dtype(
+    [
+        ("kind", "i4"),  # index into the simulation's vehicle models
+        ("remote", "?"),  # another owner's: it coasts between placements
+        ("asleep", "?"),
+        ("in_bullet", "?"),
+        ("landed", "?"),
+        ("crashed", "?"),
+        ("mode", "i1"),  # which command holds; see vehicles/orders.py
+        ("countdown", "i4"),  # ticks until the controller's outer loops next run
+        ("position", "f8", 3),
+        ("velocity", "f8", 3),
+        ("rotation", "f8", 4),
+        ("angular_velocity", "f8", 3),  # body frame
+        ("force", "f8", 3),  # body frame; the vehicle's own, without gravity and drag
+        ("torque", "f8", 3),  # body frame
+        ("acceleration", "f8", 3),  # world frame, over the last tick
+        ("wind", "f8", 3),
+        ("mass", "f8"),
+        ("inertia", "f8", 3),
+        ("drag", "f8"),  # force over airspeed squared
+        ("battery", "f8"),
+        ("actuators", "f8", 4),
+        ("still", "f8"),  # s at rest; a controller zeroes it to wake its body
+        ("aloft", "f8"),  # s since something last bore its weight
+        ("jolt", "f8"),  # m/s of recent velocity change by contact
+        ("memory", "f8", 16),  # the controller's own
+        ("order", "f8", 5),  # the command's fields
+        ("controls", "f8", 2),  # for the vehicle's parts inside Bullet
+        ("radius", "f8"),  # of a sphere about the centre of mass that holds the whole body
+        ("rest_height", "f8"),
+        ("crash_speed", "f8"),
+        ("clearance", "f8"),  # m to the nearest terrain or building, at least
+        ("id", "i8"),
+        ("island", "i8"),  # the row that names its island, or -1 for a free body
+        ("neighbours", "i8"),
+        ("patch", "i8", 2),  # which scenery Bullet needs for it
+    ],
+    align=True,
+)
+
+#: What changes as a body moves, and is the same on every machine that simulates it.
+MOTION = (
+    *("position", "velocity", "rotation", "angular_velocity", "actuators", "battery", "landed", "crashed"),
+    *("mode", "order", "countdown", "memory", "acceleration", "still", "aloft", "jolt", "asleep"),
+)

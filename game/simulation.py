@@ -1,0 +1,185 @@
+"""Vehicles on a map, stepped tick by tick, with no window and no sockets."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from functools import cache
+from numbers import Integral, Real
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import registry
+from .physics.bodies import BODY, EMPTY, FENCE, MOTION
+from .physics.graph import REVIEW_PERIOD, review
+from .physics.ground import Ground
+from .physics.islands import Islands
+from .physics.motion import advance
+from .vehicles import Definition, Fleet, Vehicle, load_definition
+from .vehicles.orders import checked
+from .world import Bodies, Map, load_map
+
+__all__ = ["Fleet", "Simulation"]
+
+MAX_BODIES = 200_000
+SLOWEST_PHYSICS = 200  # Hz; slower ticks are split, to keep controllers and contacts stable
+
+_ground_of = cache(Ground)
+
+
+class Simulation:
+    """`rate` is in ticks per second. The same map, rate, seed and calls give the same state."""
+
+    def __init__(self, map: str | Path | Map = "desert-village", rate: float = 240, seed: int = 0) -> None:
+        if not (isinstance(rate, Real) and 1 <= float(rate) <= 100_000):
+            raise ValueError(f"rate must be from 1 to 100,000 ticks a second, not {rate!r}.")
+        if not (isinstance(seed, Integral) and seed >= 0):
+            raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}.")
+        if not isinstance(map, str | Path | Map):
+            raise ValueError(f"map must be a map's name or path, not {map!r}.")
+        self.map = map if isinstance(map, Map) else load_map(map)
+        self.rate, self.seed, self.tick = rate, int(seed), 0
+        self.ground = _ground_of(self.map)
+        self.vehicles: list[Vehicle] = []  # one model for each definition in use
+        self.blanks = np.zeros(0, BODY)  # a new body of each
+        self.removals = 0  # lets a fleet see cheaply that its rows are still its own
+        self._store = np.zeros(0, BODY)
+        self.bodies = self._store  # a row stays put while its body lives; unused rows have the kind EMPTY
+        self._next_id = 1
+        self._substeps = math.ceil(SLOWEST_PHYSICS / rate)
+        self._dt = 1 / (rate * self._substeps)
+        self._review_every = max(1, round(REVIEW_PERIOD / self._dt))
+        self._disturbed = self._members_changed = False
+        self._scratch = np.zeros((1, 5), np.int64)
+        self._links = np.zeros((0, 2), np.int64)
+        self._islands = Islands(self.ground)
+
+    @property
+    def time(self) -> float:
+        return self.tick / self.rate
+
+    def step(self, ticks: int = 1) -> None:
+        """Advance by exactly this many ticks."""
+        if not ((type(ticks) is int or isinstance(ticks, Integral)) and ticks >= 0):
+            raise ValueError(f"ticks must be a whole number, 0 or more, not {ticks!r}.")
+        bodies, islands, dt, substeps = self.bodies, self._islands, self._dt, self._substeps
+        if not len(bodies):
+            self.tick += int(ticks)
+            return
+        for substep in range(self.tick * substeps, (self.tick + ticks) * substeps):
+            for vehicle in self.vehicles:
+                vehicle.drive(bodies)
+            if self._disturbed or not substep % self._review_every:
+                self._review()
+            advance(bodies, islands.questions, dt)
+            if islands.busy:
+                self._disturbed = islands.solve(bodies, dt)
+            self.tick = (substep + 1) // substeps
+
+    def spawn(
+        self,
+        kind: str | Path | Definition,
+        positions: ArrayLike,
+        headings: ArrayLike | None = None,
+        on_ground: bool = False,
+        remote: bool = False,
+    ) -> Fleet:
+        """Add vehicles of a built-in kind, or from a definition's path. Drones spawned in the air hover.
+
+        Remote vehicles belong to another owner: they coast from wherever they are `place`d.
+        """
+        definition = load_definition(kind)
+        positions = checked("positions", positions, None, 3, FENCE).reshape(-1, 3)
+        headings = checked("headings", 0.0 if headings is None else headings, len(positions), 1)
+        rows = self._free_rows(len(positions))
+        known = [vehicle.definition for vehicle in self.vehicles]
+        if definition not in known:
+            self.vehicles.append(registry.load("vehicles", definition.kind)(definition, self._dt))
+            self.blanks = np.append(self.blanks, self.vehicles[-1].blank()).astype(BODY)
+        index = [*known, definition].index(definition)
+        self.bodies["kind"][rows], self.bodies["remote"][rows] = index, remote
+        self.bodies["id"][rows] = np.arange(self._next_id, self._next_id + len(rows))
+        self._next_id += len(rows)
+        fleet = Fleet(self, rows)
+        fleet.reset(positions, headings, on_ground)
+        self._enrol()
+        return fleet
+
+    def fleet(self, ids: ArrayLike | None = None) -> Fleet:
+        """One handle on the bodies with these ids, of whatever kinds, or on all of them."""
+        live = np.flatnonzero(self.bodies["kind"] != EMPTY)
+        if ids is None:
+            return Fleet(self, live)
+        rows = dict(zip(self.bodies["id"][live].tolist(), live.tolist(), strict=True))
+        try:
+            return Fleet(self, np.array([rows[id] for id in np.ravel(ids).tolist()], np.int64))
+        except KeyError as missing:
+            raise ValueError(f"No vehicle has the id {missing}.") from None
+
+    def remove(self, fleet: Fleet) -> None:
+        self.bodies["kind"][fleet.index], self.bodies["id"][fleet.index] = EMPTY, 0
+        self.removals += 1
+        self._enrol()
+
+    def disturb(self) -> None:
+        """Say that bodies were changed from outside, so that the next tick looks afresh at what is near what."""
+        self._disturbed = True
+
+    def cast_rays(self, origins: ArrayLike, directions: ArrayLike, max_range: float = 100.0) -> np.ndarray:
+        """Metres along each ray to the map or a vehicle; inf for a miss. A ray passes out of a hull it starts in."""
+        return self.map.cast_rays(origins, directions, max_range, self.hulls())
+
+    def hulls(self) -> Bodies:
+        """Every body's box, in the order of `fleet()`."""
+        bodies = self.bodies
+        live = bodies["kind"] != EMPTY
+        halves = np.array([vehicle.definition.size for vehicle in self.vehicles]).reshape(-1, 3) / 2
+        return Bodies(bodies["position"][live], bodies["rotation"][live], halves[bodies["kind"][live]])
+
+    def state_hash(self) -> str:
+        """A digest of the tick and of every body's state."""
+        bodies = self.bodies[self.bodies["kind"] != EMPTY]
+        bodies = bodies[np.argsort(bodies["id"])]
+        digest = hashlib.sha256(str(self.tick).encode())
+        for field in MOTION:
+            digest.update(bodies[field].tobytes())
+        return digest.hexdigest()[:32]
+
+    def _review(self) -> None:
+        horizon = self._review_every * self._dt
+        ground = self.ground
+        changed = review(self.bodies, self._links, self._scratch, *ground.terrain, *ground.buildings, horizon)
+        if changed or self._members_changed:
+            self._islands.admit(self.bodies, self.vehicles)
+        self._disturbed = self._members_changed = False
+
+    def _enrol(self) -> None:
+        """Tell each model which rows it drives."""
+        own = ~self.bodies["remote"]
+        for index, vehicle in enumerate(self.vehicles):
+            vehicle.rows = np.flatnonzero(own & (self.bodies["kind"] == index))
+        self._disturbed = self._members_changed = True
+
+    def _free_rows(self, count: int) -> np.ndarray:
+        used = len(self.bodies)
+        needed = max(used, count + np.count_nonzero(self.bodies["kind"] != EMPTY))
+        if needed > MAX_BODIES:
+            raise ValueError(f"A simulation holds at most {MAX_BODIES:,} bodies, and this would make {needed:,}.")
+        if needed > len(self._store):
+            capacity = 1 << int(needed - 1).bit_length()
+            self._store = np.zeros(capacity, BODY)
+            self._store["kind"] = EMPTY
+            self._store[:used] = self.bodies
+            self._scratch = np.zeros((2 * capacity, 5), np.int64)
+        self.bodies = self._store[:needed]
+        return np.flatnonzero(self.bodies["kind"] == EMPTY)[:count]
+
+
+def warm_up() -> None:
+    """Compile, or load from the cache, every kernel that a simulation of the built-in kinds can reach."""
+    simulation = Simulation("flat")
+    for place, kind in enumerate(("quadcopter", "rover", "crate")):
+        simulation.spawn(kind, (5 * place, 0, 0.5))
+    simulation.step()
