@@ -1,0 +1,7 @@
+"""What a person sees and touches. It reads snapshots, and never holds up the simulation."""
+
+from .graphics import NoDisplay, check_display
+from .picture import save_picture
+from .window import show
+
+__all__ = ["NoDisplay", "check_display", "save_picture", "show"]

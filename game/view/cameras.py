@@ -1,0 +1,130 @@
+"""Where the player looks from: behind a body, on it, or flying free."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from panda3d.core import Quat, Vec3
+
+from ..commands import Sticks
+from ..session.snapshot import Bodies
+from ..world import Map
+from .models import model
+from .scene import Viewpoint
+
+Mode = Literal["chase", "first person", "free"]
+
+CLEARANCE = 0.3
+FREE_SPEED = 22.0
+FREE_TURN = 1.5
+
+
+def aimed(position: np.ndarray, target: np.ndarray) -> Viewpoint:
+    """A level camera that looks at a point."""
+    east, north, up = target - position
+    rotation = Quat()
+    rotation.set_hpr((math.degrees(math.atan2(north, east)), 0, -math.degrees(math.atan2(up, math.hypot(east, north)))))
+    return Viewpoint(position, np.array(rotation))
+
+
+def overview(world: Map) -> Viewpoint:
+    """The start, from the air."""
+    start = world.landmarks["start"]
+    return aimed(np.add(start, (34, -62, 21)), np.add(start, (-14, 50, 6)))
+
+
+class CameraRig:
+    """Follows the player's vehicle. A spectator follows any body, or flies free."""
+
+    def __init__(self, world: Map) -> None:
+        self.mode: Mode = "chase"
+        self.subject: int | None = None  # a body's id
+        self._map = world
+        self._last = overview(world)
+        self._drift = np.zeros(4)
+        self._heading = self._boom = 0.0
+        self._anchor: np.ndarray | None = None
+
+    def next_mode(self, spectator: bool) -> None:
+        """Switch camera. Only a spectator's sticks are free to fly one."""
+        modes: list[Mode] = ["chase", "first person", "free"] if spectator else ["chase", "first person"]
+        self.mode = modes[(modes.index(self.mode) + 1) % len(modes)]
+
+    def next_subject(self, bodies: Bodies) -> None:
+        """Follow the next body, players first."""
+        order = bodies.ids[np.lexsort((bodies.ids, [not name for name in bodies.names]))].tolist()
+        if order:
+            self.subject = order[(order.index(self.subject) + 1) % len(order)] if self.subject in order else order[0]
+            self.mode = "chase" if self.mode == "free" else self.mode
+
+    def row(self, bodies: Bodies) -> int | None:
+        """The followed body's row."""
+        rows = np.flatnonzero(bodies.ids == self.subject)
+        return int(rows[0]) if len(rows) and self.mode != "free" else None
+
+    def update(self, bodies: Bodies, own: int | None, sticks: Sticks, elapsed: float) -> Viewpoint:
+        """The viewpoint `elapsed` seconds after the last."""
+        if own is not None:
+            self.subject, self.mode = int(bodies.ids[own]), "chase" if self.mode == "free" else self.mode
+        elif self.mode != "free" and self.row(bodies) is None:
+            self.next_subject(bodies)
+        if (row := self.row(bodies)) is None:
+            self._last = self._fly(sticks, elapsed)
+        elif self.mode == "chase":
+            self._last = self._chase(bodies, row, elapsed)
+        else:
+            self._anchor = None
+            look = model(bodies.kinds[row])
+            eye = bodies.position[row] + Quat(*bodies.rotation[row]).xform(Vec3(*look.eye))
+            self._last = Viewpoint(eye, bodies.rotation[row], 66.0, None if look.seen_from_eye else row)
+        return self._last
+
+    def _chase(self, bodies: Bodies, row: int, elapsed: float) -> Viewpoint:
+        position, radius = bodies.position[row], model(bodies.kinds[row]).radius
+        heading, length = _heading(bodies.rotation[row]), 1.3 + 2.4 * radius
+        jump = 6 + 2 * elapsed * np.linalg.norm(bodies.velocity[row])
+        if self._anchor is None or np.linalg.norm(position - self._anchor) > jump:  # A respawn, or another body.
+            self._anchor, self._heading, self._boom = position, heading, math.inf
+        self._heading += math.remainder(heading - self._heading, math.tau) * _ease(elapsed, 0.22)
+        anchor = self._anchor = self._anchor + (position - self._anchor) * _ease(elapsed, 0.1)
+        ahead = np.array([math.cos(self._heading), math.sin(self._heading), 0.0])
+        pivot = np.add(position, (0, 0, model(bodies.kinds[row]).eye[2]))
+        wanted = pivot + (anchor - position) * 0.6 - length * ahead + (0, 0, 0.36 * length)
+        wanted[2] = max(wanted[2], float(self._map.height_at(wanted[:2])) + 2 * CLEARANCE)
+        # The boom shortens at once for a wall, and lets out again slowly.
+        reach = float(np.linalg.norm(wanted - pivot))
+        outward = (wanted - pivot) / reach
+        room = min(reach, self._room(pivot, outward, reach))
+        self._boom = min(room, self._boom + (room - min(self._boom, room)) * _ease(elapsed, 0.25))
+        return aimed(pivot + outward * self._boom, pivot + 0.9 * length * ahead + (0, 0, 0.1 * length))
+
+    def _room(self, start: np.ndarray, direction: np.ndarray, reach: float) -> float:
+        """How far the camera can go along a line, with a fan of rays so that walls stay clear of its lens."""
+        fan = direction * (reach + CLEARANCE) + 0.6 * CLEARANCE * np.vstack([np.eye(3), -np.eye(3)])
+        fan /= np.linalg.norm(fan, axis=1, keepdims=True)
+        hits = self._map.cast_rays(np.tile(start, (len(fan), 1)), fan, reach + CLEARANCE)
+        return max(float(hits.min()) - CLEARANCE, 0.0)
+
+    def _fly(self, sticks: Sticks, elapsed: float) -> Viewpoint:
+        self._anchor = None
+        self._drift += (np.array([sticks.forward, sticks.left, sticks.up, sticks.turn]) - self._drift) * _ease(
+            elapsed, 0.2
+        )
+        forward, left, up = self._drift[:3] * FREE_SPEED * elapsed
+        heading = _heading(self._last.rotation) + self._drift[3] * FREE_TURN * elapsed
+        cos, sin = math.cos(heading), math.sin(heading)
+        position = self._last.position + np.array([cos * forward - sin * left, sin * forward + cos * left, up])
+        ground = float(self._map.height_at(position[:2]))
+        position[2] = max(position[2], ground + 2 * CLEARANCE)
+        dip = min(0.1 + (position[2] - ground) / 120, 0.8)  # The higher, the more it looks down.
+        return aimed(position, position + np.array([cos, sin, -dip]))
+
+
+def _heading(rotation: np.ndarray) -> float:
+    east, north, _ = Quat(*rotation).xform(Vec3(1, 0, 0))
+    return math.atan2(north, east)
+
+
+def _ease(elapsed: float, seconds: float) -> float:
+    """The share of a gap that a first-order lag closes, whatever the frame rate."""
+    return 1 - math.exp(-elapsed / seconds)

@@ -1,0 +1,137 @@
+"""OpenGL surfaces to draw on, a window or a buffer with no display, and the shaders to draw with."""
+
+from functools import cache
+from pathlib import Path
+
+from panda3d.core import (
+    Filename,
+    FrameBufferProperties,
+    GraphicsEngine,
+    GraphicsOutput,
+    GraphicsPipe,
+    GraphicsPipeSelection,
+    GraphicsWindow,
+    PNMImage,
+    Shader,
+    StringStream,
+    WindowProperties,
+    load_prc_file_data,
+)
+
+from ..files import ASSETS
+
+SIZE = (1280, 720)
+CLOSE_REQUEST = "close-request"
+
+load_prc_file_data(
+    "digital-battle",
+    """
+    gl-version 3 3
+    textures-power-2 none
+    text-use-harfbuzz true
+    text-kerning true
+    print-pipe-types false
+    notify-level-display fatal
+    notify-level-x11display fatal
+    notify-level-glxdisplay fatal
+    notify-level-egldisplay fatal
+    notify-level-glgsg error
+    notify-level-text error
+    notify-level-device fatal
+    """,
+)
+
+
+#: A surface keeps neither its engine nor its pipe alive.
+_owners: dict[GraphicsOutput, tuple[GraphicsEngine, GraphicsPipe]] = {}
+
+
+class NoDisplay(ValueError):
+    """No window can open here."""
+
+
+def check_display() -> None:
+    """Raise `NoDisplay` unless there is a desktop to open a window on."""
+    _desktop()
+
+
+def open_window(title: str) -> GraphicsWindow:
+    """A resizable window, with multisampling unless the CPU has to do the drawing."""
+    pipe = _desktop()
+    probe = _surface(pipe, WindowProperties(size=(1, 1)), GraphicsPipe.BF_refuse_window, samples=0)
+    software = probe is not None and _is_software(probe)
+    properties = WindowProperties(size=SIZE, title=title, foreground=True)
+    window = _surface(pipe, properties, GraphicsPipe.BF_require_window, samples=0 if software else 4)
+    if probe is not None:
+        close(probe)
+    if not isinstance(window, GraphicsWindow):
+        raise NoDisplay("No window with OpenGL 3.3 can open on this display. Use --headless to run without one.")
+    window.close_request_event = CLOSE_REQUEST
+    return window
+
+
+def open_buffer(size: tuple[int, int]) -> GraphicsOutput:
+    """A surface in memory, with an engine of its own. On Linux it needs no display."""
+    for module in ("p3headlessgl", "pandagl"):  # Only Linux has the first.
+        if (pipe := _pipe(module)) and (
+            buffer := _surface(pipe, WindowProperties(size=size), GraphicsPipe.BF_refuse_window, 0)
+        ):
+            return buffer
+    raise NoDisplay("Pictures need OpenGL 3.3. On Debian or Ubuntu: apt install libegl1 libgl1 libgl1-mesa-dri")
+
+
+def close(surface: GraphicsOutput) -> None:
+    """Close a window or buffer, and every buffer that shares its engine."""
+    surface.engine.remove_all_windows()
+    del _owners[surface]
+
+
+def save_png(surface: GraphicsOutput, path: Path, shrink: int = 1) -> None:
+    """Write the last frame drawn, averaging `shrink` pixels each way."""
+    frame = PNMImage()
+    surface.get_screenshot(frame)
+    frame.remove_alpha()
+    picture = PNMImage(frame.get_x_size() // shrink, frame.get_y_size() // shrink)
+    picture.quick_filter_from(frame)
+    picture.write(png := StringStream(), "picture.png")
+    try:
+        path.write_bytes(png.data)
+    except OSError as error:
+        raise ValueError(f"Cannot write the screenshot {path}: {error.strerror}.") from None
+
+
+@cache
+def shader(vertex: str, fragment: str) -> Shader:
+    """A program from two files in assets/shaders."""
+    files = (ASSETS / "shaders" / f"{vertex}.vert", ASSETS / "shaders" / f"{fragment}.frag")
+    return Shader.load(Shader.SL_GLSL, *(Filename.from_os_specific(str(file)) for file in files))
+
+
+def _desktop() -> GraphicsPipe:
+    if pipe := _pipe("pandagl"):
+        return pipe
+    raise NoDisplay("There is no display to open a window on. Use --headless to run without one.")
+
+
+def _pipe(module: str) -> GraphicsPipe | None:
+    pipe = GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
+    return pipe if pipe and pipe.is_valid() else None
+
+
+def _surface(pipe: GraphicsPipe, properties: WindowProperties, flags: int, samples: int) -> GraphicsOutput | None:
+    engine = GraphicsEngine()
+    layout = FrameBufferProperties()
+    layout.set_rgba_bits(8, 8, 8, 0)
+    layout.rgb_color, layout.depth_bits, layout.multisamples = True, 24, samples
+    layout.back_buffers = int(flags == GraphicsPipe.BF_require_window)
+    surface = engine.make_output(pipe, "view", 0, layout, properties, flags)
+    engine.open_windows()
+    if not (surface and surface.is_valid()):
+        return None
+    _owners[surface] = engine, pipe
+    return surface
+
+
+def _is_software(surface: GraphicsOutput) -> bool:
+    renderer = surface.get_gsg().driver_renderer.lower()
+    return any(name in renderer for name in ("llvmpipe", "softpipe", "software", "basic render"))

@@ -1,0 +1,105 @@
+"""What is written over the match: name tags, gauges, the controls and recent chat."""
+
+import numpy as np
+
+from ..session.snapshot import Bodies, Snapshot
+from .canvas import Canvas, Rect
+from .models import model
+from .palette import ACCENT, BAD, FAINT, GLASS, GOOD, INK, NIGHT, player_colour
+from .scene import Scene
+
+MARGIN = 20
+MOST_TAGS = 20
+
+#: What a control does, then its keys and its gamepad buttons.
+Control = tuple[str, str, str]
+FLYING: list[Control] = [
+    ("Move", "W A S D", "Right stick"),
+    ("Climb, descend", "Space  Shift", "Left stick"),
+    ("Turn", "Q  E", "Left stick"),
+]
+DRIVING: list[Control] = [("Drive, reverse", "W  S", "RT  LT"), ("Steer", "A  D", "Left stick")]
+PLAYING: list[Control] = [("Attach, release", "F", "A"), ("Winch in, out", "Z  X", "RB  LB"), ("Respawn", "R", "Y")]
+WATCHING: list[Control] = [("Next vehicle", "Tab", "Down")]
+ALWAYS: list[Control] = [
+    ("Camera", "C", "X"),
+    ("Colours", "V", "Back"),
+    ("Chat", "T", ""),
+    ("Hide this", "H", "Up"),
+    ("Menu", "Esc", "Start"),
+]
+
+
+def name_tags(canvas: Canvas, scene: Scene, bodies: Bodies, followed: int | None) -> None:
+    """Names over the nearest bodies in view, through walls too, so that friends can be found."""
+    spots = scene.project(bodies.position)
+    in_view = np.flatnonzero((spots[:, 2] > 0.5) & (np.abs(spots[:, :2] - 0.5) < 0.55).all(axis=1))
+    nearest = in_view[np.argsort(spots[in_view, 2])].tolist()
+    rows = [row for row in nearest if bodies.names[row] and row != followed][:MOST_TAGS]
+    tops = bodies.position[rows] + np.outer([model(bodies.kinds[row]).top for row in rows], (0, 0, 1))
+    taken: list[Rect] = []
+    for row, (across, down, _) in zip(rows, scene.project(tops).tolist(), strict=True):
+        width = canvas.measure(bodies.names[row], 14, True, 160) + 30
+        tag = Rect(across * canvas.width - width / 2, down * canvas.height - 30, width, 22)
+        if not any(tag.overlaps(other) for other in taken):
+            taken.append(tag)
+            canvas.panel(tag, GLASS, 11)
+            canvas.panel(Rect(tag.x + 8, tag.y + 7, 8, 8), player_colour(int(bodies.owners[row])))
+            canvas.text(tag.x + 21, tag.y + 11, bodies.names[row], 14, bold=True, width=160)
+
+
+def gauges(canvas: Canvas, snapshot: Snapshot, bodies: Bodies, row: int, ground: float) -> None:
+    """The followed body's speed and height, and the player's battery."""
+    readings = [("SPEED", f"{np.linalg.norm(bodies.velocity[row]):.1f}", "m/s")]
+    if model(bodies.kinds[row]).flies:
+        readings.append(("HEIGHT", f"{max(bodies.position[row, 2] - ground, 0):.1f}", "m"))
+    if row == snapshot.own:
+        readings.append(("BATTERY", f"{100 * snapshot.battery:.0f}", "%"))
+    width = 104 * len(readings) + 16
+    rect = Rect(canvas.width - MARGIN - width, canvas.height - MARGIN - 68, width, 68)
+    canvas.panel(rect, GLASS, 12)
+    for column, (title, value, units) in enumerate(readings):
+        x = rect.x + 18 + 104 * column
+        canvas.text(x, rect.y + 17, title, 11, FAINT, bold=True)
+        canvas.text(x + 4 + canvas.text(x, rect.y + 41, value, 26, bold=True), rect.y + 45, units, 14, FAINT)
+        if title == "BATTERY":
+            canvas.panel(Rect(x, rect.y + 57, 80 * snapshot.battery, 3), GOOD if snapshot.battery > 0.2 else BAD)
+
+
+def controls(canvas: Canvas, snapshot: Snapshot, bodies: Bodies, gamepad: bool) -> None:
+    """The keys, or the gamepad's buttons once one is plugged in."""
+    if snapshot.own is None:
+        listed = WATCHING + FLYING
+    else:
+        listed = (FLYING if model(bodies.kinds[snapshot.own]).flies else DRIVING) + PLAYING
+    lines = [(what, (gamepad and button) or keys) for what, keys, button in listed + ALWAYS]
+    height = 19 * len(lines) + 18
+    rect = Rect(MARGIN, canvas.height - MARGIN - height, 216, height)
+    canvas.panel(rect, GLASS, 12)
+    for index, (what, how) in enumerate(lines):
+        y = rect.y + 18 + 19 * index
+        canvas.text(rect.x + 14, y, what, 13)
+        canvas.text(rect.x + rect.width - 14, y, how, 13, ACCENT, bold=True, align=1)
+
+
+def banner(canvas: Canvas, y: float, text: str, urgent: bool = False) -> None:
+    """A centred line, if there is anything to say."""
+    if text:
+        width = canvas.measure(text, 17, urgent, 1100) + 36
+        canvas.panel(Rect((canvas.width - width) / 2, y, width, 34), ACCENT if urgent else GLASS, 17)
+        canvas.text(canvas.width / 2, y + 17, text, 17, NIGHT if urgent else INK, bold=urgent, align=0.5, width=1100)
+
+
+def chat(canvas: Canvas, rect: Rect, messages: tuple[tuple[str, str], ...], backed: bool = False) -> None:
+    """The latest messages that fit. The name is drawn apart, so that no text can pass for another's line."""
+    rows: list[tuple[str, float, str]] = []
+    for name, text in messages[-int(rect.height / 22) :]:
+        indent = canvas.measure(name, 15, True, 130) + 8 if name else 0
+        lines = canvas.lines(text, 15, rect.width - indent)
+        rows += [(name if index == 0 else "", indent, line) for index, line in enumerate(lines)]
+    for index, (name, indent, line) in enumerate(rows[-int(rect.height / 22) :]):
+        y = rect.y + 22 * index
+        if backed:
+            canvas.panel(Rect(rect.x - 8, y, indent + canvas.measure(line, 15) + 16, 21), GLASS, 6)
+        canvas.text(rect.x, y + 11, name, 15, ACCENT, bold=True, width=130)
+        canvas.text(rect.x + indent, y + 11, line, 15, INK if indent or backed else FAINT)

@@ -1,0 +1,102 @@
+"""A match as one player sees it: the scene from their camera, with the HUD, chat and pause menu over it."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import get_args
+
+from ..commands import Sticks
+from ..session.snapshot import Game, Snapshot
+from . import hud
+from .cameras import CameraRig
+from .canvas import Canvas, Rect
+from .inputs import Action
+from .lobby import chat_field
+from .palette import Colouring
+from .scene import Scene
+from .widgets import Widgets
+
+NOTICE_SECONDS = 2.0
+CHAT_SECONDS = 10.0
+#: Bodies coast on from their snapshot for at most this long, which evens out the beat between the two threads.
+MOST_COASTING = 0.02
+
+
+class MatchView:
+    """Lasts for one match."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.rig = CameraRig(scene.map)
+        self.colouring: Colouring = "player"
+        self.show_controls = True
+        self._paused = False
+        self._draft: str | None = None  # None unless the player is typing
+        self._notice = ("", 0.0)
+        self._chat: tuple[tuple[tuple[str, str], ...], float] = ((), 0.0)
+
+    @property
+    def in_menu(self) -> bool:
+        """Whether input goes to widgets rather than to the vehicle."""
+        return self._paused or self._draft is not None
+
+    def act(self, actions: Collection[Action], snapshot: Snapshot, now: float) -> None:
+        """Obey the presses that concern only the view."""
+        if "camera" in actions:
+            self.rig.next_mode(spectator=snapshot.own is None)
+            self._notice = (f"Camera: {self.rig.mode}", now)
+        if "colours" in actions:
+            colourings = get_args(Colouring)
+            self.colouring = colourings[(colourings.index(self.colouring) + 1) % len(colourings)]
+            self._notice = (f"Colour by {self.colouring}", now)
+        if "next" in actions and snapshot.own is None and snapshot.bodies:
+            self.rig.next_subject(snapshot.bodies)
+        self.show_controls ^= "help" in actions
+        self._paused = "pause" in actions
+        self._draft = "" if "chat" in actions and not self._paused else None
+
+    def draw(
+        self, canvas: Canvas, snapshot: Snapshot, sticks: Sticks, gamepad: bool, now: float, elapsed: float
+    ) -> None:
+        """Pose the scene and write the HUD."""
+        if snapshot.bodies is None:
+            return
+        coasted = snapshot.bodies.velocity * min(max(now - snapshot.published, 0), MOST_COASTING)
+        bodies = replace(snapshot.bodies, position=snapshot.bodies.position + coasted * (len(snapshot.cables) == 0))
+        self.scene.look(self.rig.update(bodies, snapshot.own, sticks, elapsed))
+        self.scene.show(bodies, snapshot.cables, elapsed, self.colouring)
+
+        row = self.rig.row(bodies)
+        hud.name_tags(canvas, self.scene, bodies, row)
+        if row is not None:
+            hud.gauges(canvas, snapshot, bodies, row, float(self.scene.map.height_at(bodies.position[row, :2])))
+        if self.show_controls:
+            hud.controls(canvas, snapshot, bodies, gamepad)
+        hud.banner(canvas, hud.MARGIN, snapshot.objective)
+        hud.banner(canvas, 0.26 * canvas.height, snapshot.status, urgent=True)
+        watching = f"Watching {bodies.names[row] or bodies.kinds[row]}" if row not in (None, snapshot.own) else ""
+        notice, since = self._notice
+        hud.banner(canvas, canvas.height - 54, notice if now - since < NOTICE_SECONDS else watching)
+        if snapshot.lobby.chat != self._chat[0]:
+            self._chat = (snapshot.lobby.chat, now)
+        if self._draft is not None or now - self._chat[1] < CHAT_SECONDS:
+            hud.chat(canvas, Rect(hud.MARGIN + 8, 68, 380, 6 * 22), snapshot.lobby.chat, backed=True)
+
+    def menus(self, ui: Widgets, game: Game) -> None:
+        """The chat line or the pause menu, whichever is open."""
+        if "back" in ui.actions or "pause" in ui.actions:
+            self._paused, self._draft = False, None
+        elif self._draft is not None:
+            draft = chat_field(ui, Rect(hud.MARGIN, 210, 396, 38), self._draft, game)
+            self._draft = None if "accept" in ui.actions else draft
+        else:
+            lobby = game.snapshot.lobby
+            choices = [("Resume", lambda: None), ("End the match", game.end_match), ("Leave", game.leave)]
+            choices = choices if lobby.hosting else choices[::2]
+            area = ui.sheet(400, 140 + 56 * len(choices) + 24 * bool(lobby.code), "Menu")
+            for index, (label, choose) in enumerate(choices):
+                if ui.button(Rect(area.x, area.y + 56 * index, area.width, 46), label, lit=index == 0):
+                    self._paused = False
+                    choose()
+            notes = ["The match goes on meanwhile.", lobby.code and f"Join code  {lobby.code}"]
+            for index, note in enumerate(notes):
+                ui.canvas.text(area.x, area.y + 56 * len(choices) + 14 + 24 * index, note, 15)

@@ -1,0 +1,41 @@
+"""The sun's place, the dome of the sky, and the ranges on the horizon."""
+
+import numpy as np
+from panda3d.core import NodePath, OmniBoundingVolume
+
+from ..world.noise import ridged
+from . import textures
+from .graphics import shader
+from .mesh import geometry, grid_faces, unit
+
+#: Towards the sun: late afternoon, in the south-west.
+SUN = unit(np.array([-0.74, -0.46, 0.5]))
+
+
+def build_sky() -> NodePath:
+    """Drawn after everything solid, so that it costs only the pixels left over."""
+    sky = NodePath("sky")
+    azimuth, elevation = np.meshgrid(np.linspace(0, 2 * np.pi, 49), np.radians(90 * np.linspace(-0.3, 1, 27) ** 3))
+    elevation[0] = -np.pi / 2
+    layers = [_band(azimuth, elevation, np.zeros((*azimuth.shape, 4)))]
+    azimuth = np.tile(np.linspace(0, 2 * np.pi, 241), (2, 1))
+    for seed, (height, strength) in enumerate([(0.075, 0.22), (0.045, 0.36)]):
+        crest = height * ridged(3 * np.cos(azimuth[0]), 3 * np.sin(azimuth[0]), 10 * seed, 4)
+        colour = np.zeros((*azimuth.shape, 4)) + np.array([[(0.62, 0.52, 0.6, 0)], [(0.62, 0.52, 0.6, strength)]])
+        layers.append(_band(azimuth, np.stack([np.zeros_like(crest), crest]), colour))
+    for order, layer in enumerate(reversed(layers)):
+        layer.reparent_to(sky)
+        layer.set_bin("fixed", order)
+    sky.set_shader(shader("sky", "sky"))
+    sky.set_shader_input("clouds", textures.clouds())
+    sky.set_two_sided(True)
+    sky.node().set_bounds(OmniBoundingVolume())
+    sky.node().set_final(True)
+    return sky
+
+
+def _band(azimuth: np.ndarray, elevation: np.ndarray, colour: np.ndarray) -> NodePath:
+    rays = np.stack([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)], -1)
+    return NodePath(
+        geometry("sky", grid_faces(*azimuth.shape), vertex=rays.reshape(-1, 3), albedo=colour.reshape(-1, 4))
+    )

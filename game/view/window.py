@@ -1,0 +1,216 @@
+"""The window's loop: read the devices, show the screen for the session's stage, draw if anything changed."""
+
+import logging
+import time
+from pathlib import Path
+
+from panda3d.core import EventQueue, Texture
+
+from .. import registry
+from ..brains.manual import Controls
+from ..commands import Sticks
+from ..session.snapshot import Game, Launcher, Snapshot
+from ..world import Map, load_map
+from . import lobby
+from .cameras import overview
+from .canvas import Canvas
+from .graphics import CLOSE_REQUEST, close, open_window, save_png
+from .inputs import InputDevice, Keyboard, Reading
+from .match import MatchView
+from .menu import Menu
+from .scene import Scene
+from .widgets import Widgets
+
+MENU_MAP = "desert-village"
+PLAY_FRAME, MENU_FRAME = 1 / 144, 1 / 30
+#: A still screen is drawn again this often, in case the desktop has lost part of it.
+REFRESH_SECONDS = 2.0
+
+log = logging.getLogger(__name__)
+
+
+def show(game: Game | None, launcher: Launcher, controls: Controls, screenshot: Path | None = None) -> None:
+    """Run a window until the user quits or `game` finishes. With no game, open the menu. Needs the main thread."""
+    window = Window(game, launcher, controls)
+    try:
+        while window.open:
+            began = time.perf_counter()
+            window.frame()
+            time.sleep(max(began + (PLAY_FRAME if window.match else MENU_FRAME) - time.perf_counter(), 0))
+    finally:
+        window.close(screenshot)
+
+
+class Window:
+    """One window, showing the menu or one session at a time."""
+
+    def __init__(self, game: Game | None, launcher: Launcher, controls: Controls) -> None:
+        self.surface = open_window("Digital Battle")
+        self.open = True
+        self.game: Game | None = None
+        self.match: MatchView | None = None
+        self.canvas = Canvas(self.surface)
+        self._launcher, self._controls = launcher, controls
+        self._ui = Widgets(self.canvas)
+        self._keyboard = Keyboard(self.surface)
+        self._devices = _open_devices()
+        self._menu = None if game else Menu(launcher)
+        self._scene: Scene | None = None
+        self._backdrop: Texture | None = None
+        self._lobby: lobby.LobbyScreen | None = None
+        self._results: Snapshot | None = None
+        self._results_read = False
+        self._played: tuple[MatchView, Snapshot] | None = None
+        self._time = self._drawn = time.perf_counter()
+        self._enter(game)
+
+    def frame(self) -> None:
+        """Take input, and draw what it leads to."""
+        self._pump()
+        now = time.perf_counter()
+        elapsed, self._time = now - self._time, now
+        readings = {"keyboard": self._keyboard.read(now), **self._poll_devices()}
+        snapshot = self.game.snapshot if self.game else Snapshot()
+        if self.game and self.game.finished:
+            self._game_over(self.game)
+            return
+        if snapshot.stage == "playing" and snapshot.map and snapshot.bodies:
+            self.match = self.match or MatchView(self._scene_of(snapshot.map))
+        else:
+            self.match = None
+            self._prepare_backdrop(snapshot.map)
+
+        self.canvas.begin()
+        actions = [action for reading in readings.values() for action in reading.actions]
+        self._ui.begin(actions, readings["keyboard"].typed, self._keyboard.pointer)
+        if self.match and self.game:
+            self._play(self.match, self.game, snapshot, readings, elapsed)
+        else:
+            self._screens(snapshot)
+        if self.canvas.finish() or self.match or now - self._drawn > REFRESH_SECONDS:
+            self._drawn = now
+            self._render(with_scene=self.match is not None)
+
+    def close(self, screenshot: Path | None = None) -> None:
+        """Leave any session that the menu started, and save the last moment of play if asked."""
+        try:
+            if self._menu and self.game:
+                self.game.leave()
+            if screenshot:
+                self._recall_play()
+                save_png(self.surface, screenshot)
+        finally:
+            for device in self._devices.values():
+                device.close()
+            close(self.surface)
+
+    def _play(
+        self, match: MatchView, game: Game, snapshot: Snapshot, readings: dict[str, Reading], elapsed: float
+    ) -> None:
+        in_menu = match.in_menu
+        for name, reading in readings.items():
+            reading = Reading() if in_menu else reading
+            self._controls.move(name, reading.sticks, reading.winch)
+            for action in reading.actions:
+                if action == "respawn" or action == "attach":
+                    self._controls.press(action)
+        gamepad = any(readings[name].connected for name in self._devices)
+        match.draw(self.canvas, snapshot, self._controls.read(tuple(readings))[0], gamepad, self._time, elapsed)
+        if in_menu:
+            match.menus(self._ui, game)
+        else:
+            match.act(self._ui.actions, snapshot, self._time)
+        self._played, self._results, self._results_read = (match, snapshot), None, False
+
+    def _screens(self, snapshot: Snapshot) -> None:
+        if self._backdrop:
+            self.canvas.picture(self._backdrop)
+        if snapshot.stage == "results" and not self._results_read:
+            self._results = snapshot  # Kept until read, though the session may be back in its lobby before.
+        if self.game is None or self._lobby is None:
+            assert self._menu
+            self._menu.draw(self._ui)
+            self.open &= not self._menu.quit
+            self._enter(self._menu.game)
+        elif snapshot.stage == "connecting":
+            lobby.waiting(self._ui, self.game, "Connecting", "Waiting for the host to answer.")
+        elif snapshot.stage in ("loading", "playing"):
+            lobby.waiting(self._ui, self.game, f"Loading {snapshot.lobby.scenario}", "Everyone starts together.")
+        elif self._results:
+            if lobby.results(self._ui, self._results):
+                self._results, self._results_read = None, True
+        else:
+            self._lobby.draw(self._ui, snapshot.lobby)
+
+    def _enter(self, game: Game | None) -> None:
+        self.game, self.match, self._results = game, None, None
+        self._lobby = game and lobby.LobbyScreen(game, list(self._launcher.scenarios()))
+
+    def _game_over(self, game: Game) -> None:
+        if self._menu:
+            self._menu.game, self._menu.error = None, game.error
+            self._enter(None)
+        else:
+            self.open = False
+
+    def _scene_of(self, world: Map) -> Scene:
+        if self._scene and self._scene.map is not world:
+            self._scene.close()
+            self._scene = self._backdrop = self._played = None
+        self._scene = self._scene or Scene(self.surface, world)
+        return self._scene
+
+    def _prepare_backdrop(self, world: Map | None) -> None:
+        """Menus lie over a still picture, which is far cheaper to draw again than the scene."""
+        scene = self._scene_of(world or (self._scene.map if self._scene else load_map(MENU_MAP)))
+        if self._backdrop is None:
+            scene.look(overview(scene.map))
+            self.canvas.finish()
+            self._render(with_scene=True)
+            self._backdrop = self.surface.get_screenshot()
+
+    def _recall_play(self) -> None:
+        if self._played:
+            match, snapshot = self._played
+            self.canvas.begin()
+            match.draw(self.canvas, snapshot, Sticks(), False, self._time, 0.0)
+            self.canvas.finish()
+        self._render(with_scene=self._played is not None)
+
+    def _render(self, with_scene: bool) -> None:
+        if self._scene:
+            self._scene.set_visible(with_scene)
+        if self._scene and with_scene:
+            self._scene.render()
+        else:
+            self.surface.engine.render_frame()
+
+    def _pump(self) -> None:
+        """Show the frame just drawn, and let the window take its events."""
+        self.surface.engine.flip_frame()
+        self.surface.engine.open_windows()
+        events = EventQueue.get_global_event_queue()
+        while not events.is_queue_empty():
+            self.open &= events.dequeue_event().name != CLOSE_REQUEST
+        self.open &= not self.surface.is_closed()
+
+    def _poll_devices(self) -> dict[str, Reading]:
+        readings = {}
+        for name, device in list(self._devices.items()):
+            try:
+                readings[name] = device.poll()
+            except Exception as error:  # A plugin's fault must not end the flight.
+                log.warning("The %s failed, and is ignored from now on: %s", name, error)
+                readings[name] = Reading()
+                del self._devices[name]
+        return readings
+
+
+def _open_devices() -> dict[str, InputDevice]:
+    devices = {}
+    for name in registry.names("inputs"):
+        try:
+            devices[name] = registry.load("inputs", name)()
+        except Exception as error:  # The keyboard still works.
+            log.warning("The %s is unavailable: %s", name, error)
+    return devices
