@@ -4,10 +4,11 @@ from functools import lru_cache
 from pathlib import Path
 from random import Random
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
-from ..files import MAPS, load_toml, locate
+from ..files import MAPS, convert, locate, read_toml
 from .boxes import BOX, Boxes, Material, gaps
 from .buildings import BUILDINGS, Builder
 from .exact import Floats, length, millimetres, radians, steps_round
@@ -27,11 +28,17 @@ _SHOULDER = 0.6
 def load_map(source: str | Path) -> Map:
     """The built-in map of that name, or the one in a TOML file. Each is generated once."""
     path = locate("map", source, MAPS)
-    layout = load_toml(path, Layout)
+    return build_map(read_toml(path), path.stem, path)
+
+
+def build_map(tables: dict[str, Any], name: str, source: str | Path | None = None) -> Map:
+    """The map that a file's tables describe, as `read_toml` gives them. Errors name `source`."""
+    source = source or f"map {name!r}"
+    layout = convert(tables, Layout, source)
     try:
-        return generate(path.stem, layout)
+        return generate(name, layout)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(f"{source}: {error}.") from None
 
 
 @lru_cache(maxsize=8)
@@ -71,6 +78,7 @@ def generate(name: str, layout: Layout) -> Map:
     _check_circuits(roads, boxes, terrain)
     return Map(
         name=name,
+        layout=layout,
         origin=Geodetic(layout.origin.latitude, layout.origin.longitude, layout.origin.altitude),
         terrain=terrain,
         boxes=boxes,

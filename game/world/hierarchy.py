@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...net.kernels import inline, kernel
+from ..physics.vectors import Vector, cross, dot, sub, to_body
 from .exact import Floats
-from .slabs import Vector, inverse, overlap, row_of, slab
+from .slabs import inverse, overlap, row_of, slab
 
 _LEAF = 2
 _MAX_DEPTH = 48
@@ -95,7 +96,7 @@ def _descend(
         while waiting:
             waiting -= 1
             node = np.uint64(stack[np.uint64(waiting)])
-            enter, leave = _within(_minus(origin, row_of(tree.centres, node)), row_of(tree.halves, node), slowness)
+            enter, leave = _within(sub(origin, row_of(tree.centres, node)), row_of(tree.halves, node), slowness)
             if max(enter, 0.0) > min(leave, nearest):
                 continue
             child = links[node, 0]
@@ -116,21 +117,21 @@ def _descend(
 def _triangle(shapes: Floats, row: np.uint64, origin: Vector, direction: Vector) -> float:
     """Moeller and Trumbore's test, from either side. A miss is negative."""
     corner = row_of(shapes, row)
-    first = _minus((shapes[row, 3], shapes[row, 4], shapes[row, 5]), corner)
-    second = _minus((shapes[row, 6], shapes[row, 7], shapes[row, 8]), corner)
-    offset, normal = _minus(origin, corner), _cross(first, second)
-    approach, moment = -_dot(direction, normal), _cross(offset, direction)
+    first = sub((shapes[row, 3], shapes[row, 4], shapes[row, 5]), corner)
+    second = sub((shapes[row, 6], shapes[row, 7], shapes[row, 8]), corner)
+    offset, normal = sub(origin, corner), cross(first, second)
+    approach, moment = -dot(direction, normal), cross(offset, direction)
     if approach == 0:
         return -1.0
-    u, v = _dot(second, moment) / approach, -_dot(first, moment) / approach
-    return _dot(offset, normal) / approach if min(u, v) >= -_HAIR and u + v <= 1 + _HAIR else -1.0
+    u, v = dot(second, moment) / approach, -dot(first, moment) / approach
+    return dot(offset, normal) / approach if min(u, v) >= -_HAIR and u + v <= 1 + _HAIR else -1.0
 
 
 @inline
 def _box(shapes: Floats, row: np.uint64, origin: Vector, direction: Vector) -> float:
     """The way in. It is negative for a miss, and from within, so that a vehicle does not see itself."""
-    w, axis = shapes[row, 6], (shapes[row, 7], shapes[row, 8], shapes[row, 9])
-    offset, along = _unrotate(w, axis, _minus(origin, row_of(shapes, row))), _unrotate(w, axis, direction)
+    rotation = shapes[row, 6], shapes[row, 7], shapes[row, 8], shapes[row, 9]
+    offset, along = to_body(rotation, sub(origin, row_of(shapes, row))), to_body(rotation, direction)
     half = shapes[row, 3], shapes[row, 4], shapes[row, 5]
     enter, leave = _within(offset, half, (inverse(along[0]), inverse(along[1]), inverse(along[2])))
     return enter if enter <= leave else -1.0
@@ -143,25 +144,3 @@ def _within(offset: Vector, half: Vector, slowness: Vector) -> tuple[float, floa
         slab(offset[1], half[1], slowness[1]),
         slab(offset[2], half[2], slowness[2]),
     )
-
-
-@inline
-def _minus(a: Vector, b: Vector) -> Vector:
-    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
-
-
-@inline
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inline
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@inline
-def _unrotate(w: float, axis: Vector, v: Vector) -> Vector:
-    t = _cross(v, axis)
-    s = _cross(t, axis)
-    return v[0] + 2 * (w * t[0] + s[0]), v[1] + 2 * (w * t[1] + s[1]), v[2] + 2 * (w * t[2] + s[2])

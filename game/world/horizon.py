@@ -11,9 +11,10 @@ import math
 import numpy as np
 
 from ...net.kernels import inline
+from ..physics.vectors import Vector
 from .exact import Floats
 from .grid import Grid
-from .slabs import Interval, Vector
+from .slabs import Interval
 
 _CUTS = 32
 _COLUMNS = 63

@@ -13,6 +13,7 @@ from .boxes import Boxes, box_triangles, gaps
 from .exact import Floats, direction, length, millimetres
 from .geodesy import Geodetic, metres_per_degree
 from .grid import Grid, build_grid
+from .layout import Layout
 from .rays import Bodies, cast_at_map
 from .roads import Road
 from .terrain import Terrain
@@ -43,6 +44,7 @@ class Map:
     """
 
     name: str
+    layout: Layout
     origin: Geodetic
     terrain: Terrain
     boxes: Boxes

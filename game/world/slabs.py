@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from ...net.kernels import inline
+from ..physics.vectors import Vector
 from .exact import Floats
 
-Vector = tuple[float, float, float]
 Interval = tuple[float, float]
 
 

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from ...net.kernels import inline, kernel
+from ..physics.vectors import Vector
 from .exact import Floats
 from .grid import Grid
 from .horizon import WORTHWHILE, at_risk, survey
-from .slabs import Interval, Vector, first_face, inverse, overlap, row_of, slab
+from .slabs import Interval, first_face, inverse, overlap, row_of, slab
 
 _NUDGE = 1e-9
 
