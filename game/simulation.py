@@ -73,9 +73,9 @@ class Simulation:
                 vehicle.drive(bodies)
             if self._disturbed or not substep % self._review_every:
                 self._review()
-            advance(bodies, islands.questions, dt)
+            splits = advance(bodies, islands.questions, dt)
             if islands.busy:
-                self._disturbed = islands.solve(bodies, dt)
+                self._disturbed = islands.solve(bodies, dt, splits)
             self.tick = (substep + 1) // substeps
 
     def spawn(

@@ -42,6 +42,7 @@ BODY = np.dtype(
         ("order", "f8", 5),  # the command's fields
         ("controls", "f8", 2),  # for the vehicle's parts inside Bullet
         ("radius", "f8"),  # of a sphere about the centre of mass that holds the whole body
+        ("core", "f8"),  # the furthest it may move in one step of Bullet's
         ("rest_height", "f8"),
         ("crash_speed", "f8"),
         ("clearance", "f8"),  # m to the nearest terrain or building, at least

@@ -66,8 +66,15 @@ class Islands:
         self._rows, self.busy = rows, bool(len(rows))
         self.questions, self._answers = np.zeros((len(rows), QUESTION)), np.zeros(6 * len(rows))
 
-    def solve(self, bodies: np.ndarray, dt: float) -> bool:
-        """Answer `questions` and finish the tick. True if the graph needs reviewing at once."""
+    def solve(self, bodies: np.ndarray, dt: float, splits: int) -> bool:
+        """Finish the tick for the bodies in Bullet. True if the graph needs reviewing at once."""
+        struck = False
+        for _ in range(splits):
+            self._answer(dt / splits)
+            struck |= finish(bodies, self._rows, self.questions, self._answers, *self._ground.terrain, dt, splits)
+        return struck
+
+    def _answer(self, dt: float) -> None:
         pose = core.TransformState.make_pos_quat_scale
         members = self._members.values()
         for (node, rig), question in zip(members, self.questions.tolist(), strict=True):
@@ -86,7 +93,6 @@ class Islands:
         self._steps += 1
         if not self._steps % 32:
             core.TransformState.garbage_collect()  # Panda3D leaves this to a window's frame loop
-        return finish(bodies, self._rows, self.questions, self._answers, *self._ground.terrain, dt)
 
     def _enter(self, body: np.void, vehicle: Vehicle) -> Member:
         definition = vehicle.definition
@@ -98,10 +104,6 @@ class Islands:
         node.set_deactivation_enabled(False)
         node.set_into_collide_mask(BODIES)
         node.set_transform(core.TransformState.make_pos(tuple(body["position"].tolist())))
-        # Past this much travel in a tick, Bullet sweeps a sphere ahead and brakes the body for what it finds.
-        core_radius = 0.4 * min(definition.size)
-        node.set_ccd_motion_threshold(core_radius / 2)
-        node.set_ccd_swept_sphere_radius(core_radius)
         self._world.attach(node)
         rig = None if body["remote"] else vehicle.rig(self._world, node)
         if rig:

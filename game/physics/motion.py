@@ -33,6 +33,7 @@ from .vectors import (
 
 #: A row of what Bullet is asked, in world axes. Its answer is the two velocities.
 POSITION, ROTATION, VELOCITY, SPIN, CONTROLS, QUESTION = 0, 3, 7, 10, 13, 15
+MAX_SPLITS = 64
 JOLT_TIME = 0.05  # s over which the blows of one impact add up
 RESTING_SPEED = 0.02  # m/s, and five times as many rad/s
 
@@ -73,10 +74,22 @@ def accelerate(body: Body, dt: float) -> None:
     put(body.angular_velocity, add(spin, scale(change, dt)))
 
 
+@inline
+def ask(body: Body, question: Any) -> None:
+    rotation = quaternion(body.rotation)
+    spin = to_world(rotation, vector(body.angular_velocity))
+    values = vector(body.position) + rotation + vector(body.velocity) + spin + (body.controls[0], body.controls[1])
+    for column in range(QUESTION):
+        question[column] = values[column]
+
+
 @kernel(_nrt=False, fastmath={"contract", "arcp"})
-def advance(bodies: Any, questions: Any, dt: float) -> None:
-    """Move the free bodies on by one tick, and write a row of `questions` for each body in Bullet."""
-    asked = 0
+def advance(bodies: Any, questions: Any, dt: float) -> int:
+    """Move the free bodies on by one tick, and write a row of `questions` for each body in Bullet.
+
+    Returns how many parts Bullet must take the tick in, so that no body can skip over something thin.
+    """
+    asked, fastest = 0, 0.0
     for row in range(len(bodies)):
         body = bodies[row]
         if body.kind == EMPTY or body.asleep:
@@ -88,18 +101,21 @@ def advance(bodies: Any, questions: Any, dt: float) -> None:
             body.jolt = 0.0
             move(body, dt)
             continue
-        question, rotation = questions[asked], quaternion(body.rotation)
+        ask(body, questions[asked])
         asked += 1
-        spin = to_world(rotation, vector(body.angular_velocity))
-        values = vector(body.position) + rotation + vector(body.velocity) + spin + (body.controls[0], body.controls[1])
-        for column in range(QUESTION):
-            question[column] = values[column]
+        fastest = max(
+            fastest,
+            (length(vector(body.velocity)) + 0.5 * body.radius * length(vector(body.angular_velocity))) / body.core,
+        )
+    return 1 + int(min(fastest * dt, MAX_SPLITS - 1))
 
 
 @kernel(_nrt=False)
-def finish(bodies: Any, rows: Any, questions: Any, answers: Any, layout: Any, heights: Any, dt: float) -> bool:
-    """Move the bodies in Bullet on by one tick. True if one was struck so hard that the graph is out of date."""
-    struck = False
+def finish(
+    bodies: Any, rows: Any, questions: Any, answers: Any, layout: Any, heights: Any, tick: float, splits: int
+) -> bool:
+    """Move the bodies in Bullet on by one part of a tick. True if a blow has put the graph out of date."""
+    struck, dt = False, tick / splits
     for k in range(len(rows)):
         body, question, at = bodies[rows[k]], questions[k], 6 * k
         # Only the change is taken from Bullet, so its rounding to float32 never reaches the state.
@@ -113,16 +129,17 @@ def finish(bodies: Any, rows: Any, questions: Any, answers: Any, layout: Any, he
         put(body.velocity, add(vector(body.velocity), push))
         put(body.angular_velocity, spin)
         move(body, dt)
-        if body.remote:
-            continue
 
         # The terrain is a shell, so a centre that is forced through it would never come back by itself.
         floor = terrain_at(layout[0], heights, body.position[0], body.position[1])[0] + 0.25 * body.rest_height
-        if body.position[2] < floor:
+        if body.position[2] < floor and not body.remote:
             push = add(push, scale(UP, max(-body.velocity[2], 0.0)))
             body.position[2], body.velocity[2] = floor, max(body.velocity[2], 0.0)
 
-        put(body.acceleration, add(vector(body.acceleration), scale(push, 1.0 / dt)))
+        ask(body, question)
+        if body.remote:
+            continue
+        put(body.acceleration, add(vector(body.acceleration), scale(push, 1.0 / tick)))
         blow = length(push)
         struck |= blow > 1.0
         body.jolt = body.jolt * (1.0 - dt / JOLT_TIME) + blow

@@ -70,7 +70,7 @@ class Vehicle:
         squares = np.square(spec.size)
         body["mass"], body["inertia"] = spec.mass, spec.inertia or spec.mass * (squares.sum() - squares) / 12
         body["drag"] = 0.5 * AIR_DENSITY * spec.drag_area
-        body["radius"], body["rest_height"] = spec.radius, spec.rest_height
+        body["radius"], body["core"], body["rest_height"] = spec.radius, 0.3 * min(spec.size), spec.rest_height
         body["crash_speed"] = spec.crash_speed or math.inf
         body["battery"], body["aloft"], body["island"] = 1.0, 1.0, -1
         return body
@@ -93,7 +93,14 @@ def load_definition(kind: str | Path | Definition) -> Any:
         return kind
     if not isinstance(kind, str | Path):
         raise ValueError(f"A vehicle's kind is a name or the path of a definition, not {kind!r}.")
-    return _built_in(kind) if kind in _built_in_names() else _read(locate("vehicle", kind, ASSETS / "vehicles"))
+    if kind in _built_in_names():
+        return _built_in(kind)
+    from ..sensors import check_sensors  # which imports this package
+
+    path = locate("vehicle", kind, ASSETS / "vehicles")
+    definition = _read(path)
+    check_sensors(definition.sensors, path)
+    return definition
 
 
 @cache
