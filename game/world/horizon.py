@@ -16,7 +16,7 @@ from .exact import Floats
 from .grid import Grid
 from .slabs import Interval
 
-_CUTS = 32
+_CUTS = 16
 _COLUMNS = 63
 _STEEPEST = _COLUMNS
 _HAIR = 1e-9

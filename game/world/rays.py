@@ -11,7 +11,6 @@ from .exact import Floats
 from .grid import Grid
 from .hierarchy import build_hierarchy, cast_at_hierarchy
 from .horizon import blank_horizon
-from .slabs import row_of
 from .walk import walk_rays
 
 _FARTHEST = 1e9
@@ -82,7 +81,7 @@ def _checked(origins: ArrayLike, directions: ArrayLike, max_range: float) -> Ray
     if not isinstance(max_range, int | float | np.number) or not max_range > 0:
         raise ValueError(f"max_range must be a number above 0, not {max_range!r}")
     speeds = np.empty(len(aims))
-    if not _measure(starts, aims, speeds):
+    if not _measure(starts.ravel(), aims.ravel(), speeds):
         if not (np.abs(starts) < _FARTHEST).all():
             raise ValueError(f"origins must be finite, and within {_FARTHEST:g} m of the map")
         ray = int(np.argmin((speeds > 1 / _FARTHEST) & (speeds < _FARTHEST)))
@@ -103,13 +102,15 @@ def _vectors(values: ArrayLike, name: str) -> Floats:
 
 @kernel(_nrt=False, nogil=True)
 def _measure(origins: Floats, directions: Floats, speeds: Floats) -> bool:
-    """Fill `speeds`, and say whether every number is usable. A NaN fails each comparison."""
-    usable = True
-    for ray in range(len(origins)):
-        x, y, z = row_of(origins, ray)
-        usable &= (abs(x) < _FARTHEST) & (abs(y) < _FARTHEST) & (abs(z) < _FARTHEST)
-    for ray in range(len(directions)):
-        x, y, z = row_of(directions, ray)
+    """Fill `speeds`, and say whether every number is usable. A NaN fails each comparison.
+
+    The arrays are flat, since loops with a known stride compile to vector instructions.
+    """
+    faults = 0
+    for index in range(len(origins)):
+        faults += not abs(origins[index]) < _FARTHEST
+    for ray in range(len(speeds)):
+        x, y, z = directions[3 * ray], directions[3 * ray + 1], directions[3 * ray + 2]
         speeds[ray] = speed = math.sqrt(x * x + y * y + z * z)
-        usable &= (speed > 1 / _FARTHEST) & (speed < _FARTHEST)
-    return usable
+        faults += not (speed > 1 / _FARTHEST) & (speed < _FARTHEST)
+    return faults == 0

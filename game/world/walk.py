@@ -33,25 +33,31 @@ def walk_rays(
             stop += 1
         eye = origin[0] * per_metre + middle, origin[1] * per_metre + middle, origin[2]
         columns = survey(grid, eye, max_range, horizon) if stop - first >= WORTHWHILE else 0
+        near_rim = max(abs(origin[0]), abs(origin[1])) + max_range >= middle * grid.cell
         for ray in range(np.uint64(first), np.uint64(stop)):
             direction = row_of(directions, ray)
             velocity = direction[0] * per_metre, direction[1] * per_metre, direction[2]
             limit = max_range / speeds[ray]
             span = at_risk(horizon, columns, eye, velocity, limit) if columns else (0.0, limit)
+            if near_rim:
+                span = _inland(middle, eye, velocity, span)
             time = _walk(grid, origin, direction, eye, velocity, span) if span[0] <= span[1] else math.inf
             ranges[ray] = time * speeds[ray]
         first = stop
 
 
 @inline
+def _inland(middle: float, eye: Vector, velocity: Vector, span: Interval) -> Interval:
+    """The part of a span of time for which the ray is over the map."""
+    along_u = slab(eye[0] - middle, middle - _NUDGE, inverse(velocity[0]))
+    return overlap(along_u, slab(eye[1] - middle, middle - _NUDGE, inverse(velocity[1])), span)
+
+
+@inline
 def _walk(grid: Grid, origin: Vector, direction: Vector, eye: Vector, velocity: Vector, span: Interval) -> float:
     """The time of the first hit. `eye` and `velocity` are the same ray in u, v and z."""
-    (u, v, z), (du, dv, dz), middle = eye, velocity, grid.cells / 2
+    (u, v, z), (du, dv, dz), (start, end) = eye, velocity, span
     per_u, per_v = inverse(du), inverse(dv)
-    inland = middle - _NUDGE
-    start, end = overlap(slab(u - middle, inland, per_u), slab(v - middle, inland, per_v), span)
-    if not start <= end:
-        return math.inf
     i, j = min(max(int(u + start * du), 0), grid.cells - 1), min(max(int(v + start * dv), 0), grid.cells - 1)
     east, north = per_u > 0, per_v > 0
     step_u, step_v = (1 if east else -1), (grid.cells if north else -grid.cells)
