@@ -1,0 +1,1 @@
+"""Brains that speak to ground stations and autopilots: `mavlink`, `ardupilot` and `px4`."""
