@@ -113,8 +113,7 @@ def _blocks(layout: Layout, terrain: Terrain) -> Boxes:
         plot = _block_plot(block)
         ground = terrain.height_at(np.array(block.at))
         top = ground + block.lift + block.size[2]
-        bottom = ground + block.lift if block.lift else terrain.height_at(plot.outline()).min()
-        bottom = min(bottom, ground + block.lift)
+        bottom = ground + block.lift if block.lift else min(ground, terrain.height_at(plot.outline()).min())
         centre, half = (*block.at, (top + bottom) / 2), (*plot.half, (top - bottom) / 2)
         shape = millimetres(centre), millimetres(half), plot.heading + 0.0
         boxes[row] = (*shape, Material.CONCRETE, block.colour)

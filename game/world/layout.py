@@ -1,5 +1,6 @@
 """The map file's schema. Lengths are metres east and north of the centre; angles are degrees."""
 
+import math
 from itertools import pairwise
 from typing import Annotated, Literal
 
@@ -8,6 +9,8 @@ from msgspec import Meta
 from ..files import Table
 
 MAX_CELLS = 1024
+MAX_PATH_METRES = 20_000
+MAX_BLOCK_CELLS = 1_000_000
 
 Coordinate = Annotated[float, Meta(ge=-8192, le=8192)]
 Point = tuple[Coordinate, Coordinate]
@@ -63,8 +66,8 @@ class RoadLayout(Table, frozen=True):
 class VillageLayout(Table, frozen=True):
     """Houses and palms along the roads, between the open square and `radius` from the start."""
 
-    houses: Annotated[int, Meta(ge=0, le=500)] = 0
-    palms: Annotated[int, Meta(ge=0, le=1000)] = 0
+    houses: Annotated[int, Meta(ge=0, le=300)] = 0
+    palms: Annotated[int, Meta(ge=0, le=300)] = 0
     radius: Annotated[float, Meta(ge=10, le=8192)] = 200.0
     square: Annotated[float, Meta(ge=0, le=1000)] = 30.0
 
@@ -107,7 +110,7 @@ class Layout(Table, frozen=True):
     start: Start = Start()
     village: VillageLayout = VillageLayout()
     roads: Annotated[tuple[RoadLayout, ...], Meta(max_length=32)] = ()
-    buildings: Annotated[tuple[BuildingLayout, ...], Meta(max_length=200)] = ()
+    buildings: Annotated[tuple[BuildingLayout, ...], Meta(max_length=100)] = ()
     blocks: Annotated[tuple[BlockLayout, ...], Meta(max_length=2000)] = ()
     footpaths: Annotated[tuple[Footpath, ...], Meta(max_length=100)] = ()
 
@@ -121,6 +124,14 @@ class Layout(Table, frozen=True):
         for key, (x, y) in places:
             if max(abs(x), abs(y)) > edge:
                 raise ValueError(f"{key} [{x:g}, {y:g}] is off the map, which ends at {edge:g} m")
+        paths = [road.points + road.points[:1] * road.circuit for road in self.roads]
+        paths += [path + path[:1] for path in self.footpaths]
+        metres = sum(math.dist(a, b) for path in paths for a, b in pairwise(path))
+        if metres > MAX_PATH_METRES:
+            raise ValueError(f"roads and footpaths add up to {metres:,.0f} m; the limit is {MAX_PATH_METRES:,}")
+        cells = sum((math.hypot(*block.size[:2]) / self.terrain.cell + 2) ** 2 for block in self.blocks)
+        if cells > MAX_BLOCK_CELLS:
+            raise ValueError(f"blocks reach over {cells:,.0f} terrain cells; the limit is {MAX_BLOCK_CELLS:,}")
         names = [building.name for building in self.buildings]
         for name in names:
             if name == "start" or names.count(name) > 1:

@@ -11,6 +11,8 @@ from .noise import noise, ridged, rolling
 
 Window = tuple[slice, slice]
 
+_VALLEY = 170.0  # m from a pass to the full height of the mountains
+
 
 @dataclass(frozen=True)
 class Terrain:
@@ -84,21 +86,25 @@ def natural_terrain(layout: Layout, passes: Iterable[Floats]) -> Terrain:
         terrain.heights[:] += plan.hills * relief * (0.1 + 0.9 * smoothstep(35, 280, from_start))
     if plan.mountains and plan.mountain_sides:
         terrain.heights[:] += plan.mountains * _mountains(layout, terrain, x, y, passes)
+    # The rim's heights carry on outwards for ever, so the land comes down to meet a level plain.
+    for across in (x, y):
+        terrain.heights[:] *= smoothstep(1.0, 0.73, np.abs(across) / terrain.edge)
     return terrain
 
 
 def _mountains(layout: Layout, terrain: Terrain, x: Floats, y: Floats, passes: Iterable[Floats]) -> Floats:
     """Relief from 0 to about 1."""
     seed, edge = layout.seed * 32 + 8, terrain.edge
-    # Bending the plane makes the ridges wander and the foothills reach out in spurs.
-    east = x / edge + 0.11 * rolling(x / 130, y / 130, seed, 2)
-    north = y / edge + 0.11 * rolling(x / 130, y / 130, seed + 2, 2)
+    # Bending the plane makes the ridges wander. More than this would fold it into cliffs.
+    east = x + 26 * rolling(x / 170, y / 170, seed, 2)
+    north = y + 26 * rolling(x / 170, y / 170, seed + 2, 2)
+    crests = ridged(east / 190, north / 190, seed + 4, 5)
     outward = {"east": east, "north": north, "west": -east, "south": -north}
     plain = np.ones_like(x)
     for name in sorted(set(layout.terrain.mountain_sides)):
-        plain *= 1 - smoothstep(0.42, 0.95, outward[name])
+        plain *= 1 - smoothstep(0.34, 0.9, outward[name] / edge)
     for line in passes:
-        distance, _ = terrain.nearest_on(np.vstack([line[:-1:8], line[-1:]]), 150.0)
-        plain = 1 - (1 - plain) * (0.1 + 0.9 * smoothstep(5, 150, distance))
-    crests = ridged(east * edge / 210, north * edge / 210, seed + 4, 5)
-    return (1 - plain) * (0.22 + 0.85 * crests)
+        distance, _ = terrain.nearest_on(np.vstack([line[:-1:8], line[-1:]]), _VALLEY)
+        plain = 1 - (1 - plain) * (0.06 + 0.94 * smoothstep(-25, _VALLEY, distance))
+    # Crests rise out of the plain before the valleys between them do, as spurs.
+    return (1 - plain) * (0.3 * (1 - plain) + 0.8 * crests)

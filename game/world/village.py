@@ -15,6 +15,8 @@ from .terrain import Terrain
 VERGE = 3.0
 """Clear ground between the edge of a road and a plot."""
 _ALLEY = 3.4
+_VIEW = 2.0  # half the width kept open from the start to each named building
+_VIEW_RANGE = 120.0
 _STEEPEST = 0.16
 _TRIES_EACH = 25
 
@@ -31,8 +33,10 @@ class Village:
             for road, line in zip(layout.roads, lines, strict=True)
         ]
         streets = np.vstack([np.empty((0, 5)), *rows])
-        walks = [steps_round(np.array(path), 2.0) for path in layout.footpaths]
-        self._ways = np.vstack([streets[:, :3], *(np.pad(xy, ((0, 0), (0, 1))) for xy in walks)])
+        start = layout.start.at
+        near = [building.at for building in layout.buildings if length(*np.subtract(building.at, start)) < _VIEW_RANGE]
+        views = [_way((start, at), _VIEW) for at in near]
+        self._ways = np.vstack([streets[:, :3], *(_way(path, 0.0) for path in layout.footpaths), *views])
         away = length(*(streets[:, :2] - layout.start.at).T)
         order = np.argsort(away, kind="stable")
         self._frontage = streets[order[away[order] < layout.village.radius]].tolist()
@@ -56,7 +60,7 @@ class Village:
         plots: list[Plot] = []
         wanted, half = self._layout.village.palms, (0.2, 0.2)
         for _ in range(wanted * _TRIES_EACH):
-            if plots and dice.random() < 0.6:
+            if plots and dice.random() < 0.45:
                 x, y = pick(dice, plots).at
                 at = (x + dice.uniform(-7, 7), y + dice.uniform(-7, 7))
                 plot = Plot(at, round(dice.uniform(-3, 3), 3), half)
@@ -98,6 +102,11 @@ class Village:
             return False
         self._taken.append((plot, outline))
         return True
+
+
+def _way(loop: Sequence[tuple[float, float]], half_width: float) -> Floats:
+    """Rows of x, y and half width along a strip that is to stay open."""
+    return np.pad(steps_round(np.array(loop), 2.0), ((0, 0), (0, 1)), constant_values=half_width)
 
 
 def _radius(plot: Plot) -> float:
