@@ -1,0 +1,1 @@
+"""Drivers join endpoints to a network and a clock."""

@@ -1,0 +1,1 @@
+"""Hosts, clients and the lobby between them."""

@@ -1,0 +1,1 @@
+"""QUIC connections, without I/O and without a clock."""
