@@ -1,0 +1,205 @@
+"""Remote procedure calls: the three decorators, and the coding of arguments from their annotations.
+
+A call's arguments cross the wire as one MessagePack array. An actor is its id, or 0 for None.
+A NumPy array is [dtype, shape, bytes].
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+import types
+import typing
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, TypeVar, cast, overload
+
+import msgspec
+import numpy as np
+
+Method = TypeVar("Method", bound=Callable[..., None])
+Find = Callable[[int], Any]
+
+_ARRAY_TYPES = {dtype.str: dtype for dtype in map(np.dtype, "?bBhHiIqQefd")}
+
+
+class Route(Enum):
+    SERVER = "server"
+    CLIENT = "client"
+    MULTICAST = "multicast"
+
+
+class Rpc:
+    """One declared call."""
+
+    def __init__(
+        self, body: Callable[..., None], route: Route, reliable: bool, validate: str | None, any_peer: bool
+    ) -> None:
+        self.body, self.route, self.reliable, self.validate, self.any_peer = body, route, reliable, validate, any_peer
+        self.name, self.label = body.__name__, ".".join(body.__qualname__.split(".")[-2:])
+        self._signature = inspect.signature(body)
+        self._names = list(self._signature.parameters)[1:]
+        self._actors: dict[int, type] = {}
+        self.signature = ""
+
+    def resolve(self, known: dict[str, type], base: type) -> None:
+        """Read the annotations, which may name classes of the world that are defined after this one."""
+        try:
+            hints = typing.get_type_hints(self.body, localns=known, include_extras=True)
+        except NameError as error:
+            raise ValueError(f"{self.label} has an annotation that cannot be found at run time: {error}") from None
+        wire = []
+        for index, name in enumerate(self._names):
+            parameter = self._signature.parameters[name]
+            if name not in hints or parameter.kind is not parameter.POSITIONAL_OR_KEYWORD:
+                raise ValueError(f"{self.label} needs plain arguments with type annotations, and '{name}' is not one")
+            hint = hints[name]
+            options = typing.get_args(hint) if typing.get_origin(hint) in (typing.Union, types.UnionType) else [hint]
+            if actor := next((cls for cls in options if isinstance(cls, type) and issubclass(cls, base)), None):
+                if set(options) != {actor, types.NoneType}:
+                    raise ValueError(f"{self.label}: write '{name}: {actor.__name__} | None', as it may not be loaded")
+                self._actors[index], hint = actor, int
+            wire.append(hint)
+        arguments = types.GenericAlias(tuple, tuple(wire))
+        try:
+            self._decoder = msgspec.msgpack.Decoder(arguments, dec_hook=_decode_array)
+            shape = msgspec.json.encode(_outline(msgspec.inspect.type_info(arguments), ()), order="sorted").decode()
+        except TypeError as error:
+            raise ValueError(f"{self.label} has an argument that cannot be sent: {error}") from None
+        self.signature = f"{self.route.value}({'reliable' if self.reliable else 'unreliable'}) {shape}"
+
+    def encode(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bytes:
+        if keywords or len(arguments) != len(self._names):
+            bound = self._signature.bind(None, *arguments, **keywords)
+            bound.apply_defaults()
+            arguments = bound.args[1:]
+        values = list(arguments)
+        for index, cls in self._actors.items():
+            if not isinstance(values[index], cls | None):
+                raise ValueError(f"{self.label}: '{self._names[index]}' must be a {cls.__name__} or None")
+            values[index] = values[index].id if values[index] else 0
+        try:
+            return _encoder.encode(values)
+        except (TypeError, OverflowError) as error:
+            raise ValueError(f"{self.label}: {error}") from None
+
+    def decode(self, data: Any, find: Find) -> list[Any]:
+        """The arguments, checked against their annotations. Raises ValueError."""
+        try:
+            values = list(self._decoder.decode(data))
+            if not _finite(values):
+                raise ValueError("a number is not finite")
+        except (msgspec.MsgspecError, ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise ValueError(f"{self.label} has a bad argument: {error!s:.200}") from None
+        for index, cls in self._actors.items():
+            actor = find(values[index])
+            values[index] = actor if isinstance(actor, cls) else None
+        return values
+
+
+def _encode_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray) and value.dtype.str in _ARRAY_TYPES:
+        return value.dtype.str, value.shape, value.tobytes()
+    raise TypeError(f"cannot send {value!r:.40}")
+
+
+def _decode_array(hint: Any, value: Any) -> Any:
+    code, shape, data = msgspec.convert(value, tuple[str, tuple[int, ...], bytes])
+    if code not in _ARRAY_TYPES or min(shape, default=0) < 0 or max(shape, default=0) > 1 << 16:
+        raise ValueError("not an array of numbers")
+    array = np.frombuffer(data, _ARRAY_TYPES[code]).reshape(shape)
+    return array.astype(_element_type(hint) or array.dtype, casting="same_kind")
+
+
+def _element_type(hint: Any) -> Any:
+    """The `np.float32` of `NDArray[np.float32]`, or None for an array of anything."""
+    for argument in typing.get_args(hint):
+        if found := argument if argument in np.sctypeDict.values() else _element_type(argument):
+            return found
+    return None
+
+
+def _outline(info: Any, parents: tuple[Any, ...]) -> Any:
+    """A type's structure as plain data, the same under every version of Python."""
+    if isinstance(info, tuple):
+        return [_outline(item, parents) for item in info]
+    if isinstance(info, msgspec.inspect.CustomType):
+        if (typing.get_origin(info.cls) or info.cls) is not np.ndarray:
+            raise TypeError(f"{info.cls!r} is not a type that msgspec knows, or a NumPy array")
+        return "array"
+    if isinstance(info, msgspec.inspect.EnumType):
+        return [repr(member.value) for member in info.cls]
+    if not isinstance(info, msgspec.Struct):
+        return info if isinstance(info, str | int | float) else None
+    if any(info is parent for parent in parents):
+        return "itself"
+    parts = ("name", "type", "types", "item_type", "item_types", "key_type", "value_type", "fields", "values")
+    inner = [_outline(getattr(info, part), (*parents, info)) for part in parts if hasattr(info, part)]
+    name = type(info).__name__.removesuffix("Type").lower()
+    return [name, *inner] if inner else name
+
+
+def _finite(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, int | str | bytes | Enum):
+        return True
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind != "f" or bool(np.isfinite(value).all())
+    if isinstance(value, list | tuple | set | frozenset):
+        return all(map(_finite, value))
+    if isinstance(value, dict):
+        return all(map(_finite, value.items()))
+    fields = getattr(value, "__struct_fields__", None) or getattr(value, "__dataclass_fields__", ())
+    return all(_finite(getattr(value, field)) for field in fields)
+
+
+_encoder = msgspec.msgpack.Encoder(enc_hook=_encode_array)
+
+
+def _declare(body: Any, route: Route, reliable: bool, validate: str | None = None, any_peer: bool = False) -> Any:
+    if body is None:
+        return lambda body: _declare(body, route, reliable, validate, any_peer)
+    rpc = Rpc(body, route, reliable, validate, any_peer)
+
+    @functools.wraps(body)
+    def call(self: Any, /, *arguments: Any, **keywords: Any) -> None:
+        self.world._call(self, rpc, arguments, keywords)
+
+    cast(Any, call).rpc = rpc
+    return call
+
+
+@overload
+def server(body: Method, /) -> Method: ...
+@overload
+def server(
+    *, reliable: bool = True, validate: str | None = None, any_peer: bool = False
+) -> Callable[[Method], Method]: ...
+def server(body: Any = None, /, *, reliable: bool = True, validate: str | None = None, any_peer: bool = False) -> Any:
+    """The owner calls it and the host runs it. With `any_peer`, every client that has the actor may call.
+
+    `validate` names a method that takes the same arguments. If it returns False, the caller is dropped.
+    """
+    return _declare(body, Route.SERVER, reliable, validate, any_peer)
+
+
+@overload
+def client(body: Method, /) -> Method: ...
+@overload
+def client(*, reliable: bool = True) -> Callable[[Method], Method]: ...
+def client(body: Any = None, /, *, reliable: bool = True) -> Any:
+    """The host calls it and the actor's owner runs it."""
+    return _declare(body, Route.CLIENT, reliable)
+
+
+@overload
+def multicast(body: Method, /) -> Method: ...
+@overload
+def multicast(*, reliable: bool = True) -> Callable[[Method], Method]: ...
+def multicast(body: Any = None, /, *, reliable: bool = True) -> Any:
+    """The host calls it, and it runs there and on every client that has the actor."""
+    return _declare(body, Route.MULTICAST, reliable)

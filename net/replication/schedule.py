@@ -1,0 +1,85 @@
+"""Which actors a link needs to hear about on this tick."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels import kernel
+
+Array = Any
+
+HEARTBEAT_SECONDS = 0.5
+"""A moving actor is sent at least this often, however well it is predicted."""
+
+
+@kernel(_nrt=False)
+def begin(
+    actors: Array,
+    lanes: Array,
+    widths: Array,
+    state: Array,
+    versions: Array,
+    slots: Array,
+    line: Array,
+    index: int,
+    entity: int,
+    layout: int,
+) -> None:
+    """Start a slot as if its actor's present state had just been sent."""
+    slot, actor = slots[index], actors[entity]
+    slot.entity, slot.layout, slot.version, slot.epoch = entity, layout, versions[entity], actor.epoch
+    slot.stamp, slot.tick, slot.lost = actor.stamp, -(1 << 40), not actor.resting
+    slot.priority, slot.looseness, slot.bits = 0, 1, 48 + 16 * widths[layout]
+    for j in range(widths[layout]):
+        line[index, j, 0], line[index, j, 1] = state[entity, lanes[layout, j].column], 0
+
+
+@kernel(_nrt=False)
+def choose(
+    actors: Array,
+    classes: Array,
+    lanes: Array,
+    widths: Array,
+    state: Array,
+    versions: Array,
+    slots: Array,
+    line: Array,
+    chosen: Array,
+    tick: int,
+    heartbeat: int,
+) -> tuple[int, int]:
+    """List the slots that are due, and raise their priority. Gives their number, and a guess at their bits.
+
+    A slot is due when the receiver's extrapolation has drifted past a tolerance, when its last update
+    was lost, and when its actor has come to rest.
+    """
+    count = bits = 0
+    for index in range(len(slots)):
+        slot = slots[index]
+        entity = slot.entity
+        if entity == 0 or (versions[entity] == slot.version and not slot.lost):
+            continue
+        actor, layout = actors[entity], slot.layout
+        cls = classes[actor.cls]
+        if widths[layout] == 0 or tick - slot.tick < cls.interval:
+            continue
+        due = slot.lost or actor.resting or slot.epoch != actor.epoch or tick - slot.tick >= heartbeat
+        ticks, j = actor.stamp - slot.stamp, 0
+        while not due and j < widths[layout]:
+            lane = lanes[layout, j]
+            drift = abs(state[entity, lane.column] - line[index, j, 0] - line[index, j, 1] * ticks)
+            due = drift > lane.tolerance * slot.looseness
+            j += 1
+        if due:
+            slot.priority += cls.priority / slot.looseness
+            chosen[count] = index
+            count += 1
+            bits += slot.bits
+    return count, bits
+
+
+def most_urgent(slots: NDArray[np.void], chosen: NDArray[np.int32], bits: float) -> NDArray[np.int32]:
+    """The chosen slots of highest priority that fit in `bits`, and at least one. The rest keep their priority."""
+    ranked = chosen[np.argsort(-slots["priority"][chosen], kind="stable")]
+    return np.sort(ranked[: max(1, int(np.searchsorted(np.cumsum(slots["bits"][ranked]), bits)))])
