@@ -1,6 +1,8 @@
 """P8: lidar rays per second on the village, through `sim.cast_rays`, beside Open3D (Embree) on the same triangles.
 
 Both use one core, and are timed in CPU time. Each scan is 16 x 360 rays to 100 m, from a tilted sensor.
+Open3D works in float32, which moves a grazing hit by millimetres. So where the two differ by over 1 mm, the ray is
+cast again at the same triangles in float64, by `Mesh`, to see whether our answer is the wrong one.
 """
 
 import time
@@ -9,6 +11,7 @@ import numpy as np
 import open3d
 
 from digital_battle.game import Simulation
+from digital_battle.game.world import Mesh
 
 RANGE = 100.0
 SCANS = 40
@@ -49,17 +52,20 @@ def main():
     vertices, faces = sim.map.triangles()
     scene = open3d.t.geometry.RaycastingScene(nthreads=1)
     scene.add_triangles(vertices.astype(np.float32), faces.astype(np.uint32))
-    dice = np.random.default_rng(0)
+    exact, dice = Mesh(vertices, faces), np.random.default_rng(0)
     print(f"{len(faces):,} triangles, Open3D {open3d.__version__}; millions of rays a second")
-    print(f"{'sensor':22}{'ours':>7}{'Open3D':>8}{'ratio':>7}   rays over 1 mm apart")
+    print(f"{'sensor':22}{'ours':>7}{'Open3D':>8}{'ratio':>7}   over 1 mm from Open3D; of those, from float64")
     for name, (spread, height) in PLACES.items():
         batches = list(scans(sim.map, spread, height, dice))
         arrays = [(batch[:, :3].astype(float), batch[:, 3:].astype(float)) for batch in batches]
         ours, mine = timed(lambda rays: sim.cast_rays(*rays, max_range=RANGE), arrays)
         tensors = [open3d.core.Tensor(batch) for batch in batches]
         peer, theirs = timed(lambda rays: scene.cast_rays(rays, nthreads=1)["t_hit"].numpy(), tensors)
-        apart = np.count_nonzero(np.abs(mine - theirs) > 1e-3)
-        print(f"{name:22}{ours / 1e6:7.1f}{peer / 1e6:8.1f}{ours / peer:6.1f}x   {apart} of {len(mine):,}")
+        apart = np.abs(mine - theirs) > 1e-3
+        disputed = np.vstack(batches)[apart]
+        again = np.minimum(exact.cast_rays(disputed[:, :3], disputed[:, 3:]), RANGE)
+        errors = f"{apart.sum()} of {len(mine):,}; {np.sum(np.abs(mine[apart] - again) > 1e-3)}"
+        print(f"{name:22}{ours / 1e6:7.1f}{peer / 1e6:8.1f}{ours / peer:6.1f}x   {errors}")
 
 
 if __name__ == "__main__":

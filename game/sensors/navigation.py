@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -153,7 +154,7 @@ class Magnetometer(Sensor):
 @cache
 def earth_field(place: Geodetic) -> Vector:
     """East, north and up in tesla, from the World Magnetic Model."""
-    field = GeoMag(base_year=_MAGNETIC_YEAR).calculate(
+    field = GeoMag(base_year=datetime(_MAGNETIC_YEAR, 1, 1)).calculate(
         place.latitude, place.longitude, place.altitude / 1000, _MAGNETIC_YEAR
     )
     return scale((field.y, field.x, -field.z), 1e-9)

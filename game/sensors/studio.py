@@ -77,13 +77,11 @@ class Studio(Scene):
         for node in self.root.find_all_matches("bodies"):
             if node.has_transparency():  # the blur of a rotor
                 node.hide(_LABEL_CAMERA)
-        self.set_visible(False)
-        self.region.active, self.region.camera = True, self._label_camera
+        self.region.camera = self._label_camera
         self.region.set_clear_color_active(True)
-        self.render()
+        self.render(shadows=False)
         self.region.set_clear_color_active(False)
         self.region.camera = self.camera
-        self.set_visible(True)
         return self._rgb() @ np.array([1, 1 << 8, 1 << 16])
 
     def _labelling(self) -> Camera:

@@ -26,6 +26,11 @@ class Terrain:
         """The distance from the centre to each side."""
         return (len(self.heights) - 1) * self.cell / 2
 
+    def plan(self) -> tuple[Floats, Floats]:
+        """The x and y of every vertex."""
+        north, east = np.indices(self.heights.shape, np.float64) * self.cell - self.edge
+        return east, north
+
     def height_at(self, xy: Floats) -> Floats:
         """Height on the cells' triangles. Beyond the map, that of the nearest edge."""
         cells = len(self.heights) - 1
@@ -64,8 +69,7 @@ class Terrain:
     def triangles(self) -> tuple[Floats, np.ndarray]:
         """Vertices and anticlockwise faces, two to a cell, split from south-west to north-east."""
         side = len(self.heights)
-        axis = np.arange(side) * self.cell - self.edge
-        vertices = np.stack([*np.meshgrid(axis, axis), self.heights], axis=-1).reshape(-1, 3)
+        vertices = np.dstack([*self.plan(), self.heights]).reshape(-1, 3)
         first = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
         return vertices, (first + np.array([0, 1, side + 1, 0, side + 1, side])).reshape(-1, 3)
 
@@ -75,8 +79,7 @@ def natural_terrain(layout: Layout, passes: Iterable[Floats]) -> Terrain:
     plan = layout.terrain
     side = round(plan.size / plan.cell) + 1
     terrain = Terrain(np.zeros((side, side)), plan.cell)
-    axis = np.arange(side) * plan.cell - terrain.edge
-    x, y = np.meshgrid(axis, axis)
+    x, y = terrain.plan()
     seed = layout.seed * 32
     from_start = length(x - layout.start.at[0], y - layout.start.at[1])
     if plan.hills:
