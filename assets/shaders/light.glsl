@@ -5,9 +5,9 @@ uniform mat4 p3d_ViewMatrixInverse;
 uniform mat4 world_to_sun;
 uniform vec3 sun;
 
-const vec3 SUNLIGHT = vec3(0.62, 0.49, 0.27);
-const vec3 SKYLIGHT = vec3(0.58, 0.59, 0.72);
-const vec3 BOUNCED = vec3(0.66, 0.53, 0.47);
+const vec3 SUNLIGHT = vec3(0.68, 0.54, 0.28);
+const vec3 SKYLIGHT = vec3(0.54, 0.56, 0.74);
+const vec3 BOUNCED = vec3(0.72, 0.58, 0.56);
 
 vec3 eye() { return p3d_ViewMatrixInverse[3].xyz; }
 
@@ -17,7 +17,10 @@ vec3 sunlight(vec3 normal) {
     return SUNLIGHT * facing * (2.0 - facing);
 }
 
-vec3 skylight(vec3 normal) { return mix(BOUNCED, SKYLIGHT, 0.5 + 0.5 * normal.z); }
+// A little brighter from one side, so that shapes in shade keep their form.
+vec3 skylight(vec3 normal) {
+    return mix(BOUNCED, SKYLIGHT, 0.5 + 0.5 * normal.z) * (1.0 + dot(normal.xy, vec2(0.03, -0.15)));
+}
 
 vec3 horizon(vec3 direction) {
     float sunward = 0.5 + 0.5 * dot(direction, sun);

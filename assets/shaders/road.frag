@@ -19,10 +19,10 @@ float line(float offset, float width, float blur) {
 void main() {
     vec3 noise = texture(grain, grain_uv).rgb;
     float across = abs(place.y), blur = fwidth(place.y) + 0.005;
-    float inside = place.z - across + 1.2 * (noise.g - 0.5);
+    float inside = place.z - across + 0.8 * (noise.g - 0.5);
 
     float rut = smoothstep(0.45, 0.0, abs(across - 0.4 * place.z) + 0.5 * (noise.g - 0.5));
-    vec3 dirt = mix(vec3(0.76, 0.60, 0.45), vec3(0.68, 0.52, 0.39), 0.7 * rut);
+    vec3 dirt = mix(vec3(0.80, 0.65, 0.49), vec3(0.71, 0.56, 0.42), 0.7 * rut);
 
     float dash = step(fract(place.x / 7.0), 0.45);
     vec3 asphalt = mix(vec3(0.36, 0.35, 0.37), vec3(0.47, 0.43, 0.41), noise.g);

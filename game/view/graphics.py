@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from panda3d.core import (
+    CullBinManager,
     Filename,
     FrameBufferProperties,
     GraphicsEngine,
@@ -15,11 +16,13 @@ from panda3d.core import (
     Shader,
     StringStream,
     WindowProperties,
+    get_model_path,
     load_prc_file_data,
 )
 
 from ..files import ASSETS
 
+SHADERS = ASSETS / "shaders"
 SIZE = (1280, 720)
 CLOSE_REQUEST = "close-request"
 
@@ -40,6 +43,10 @@ load_prc_file_data(
     notify-level-device fatal
     """,
 )
+get_model_path().append_directory(Filename.from_os_specific(str(SHADERS)))  # For `#pragma include`.
+# Nearest first, and buildings before the ground, so that hidden pixels are never shaded.
+CullBinManager.get_global_ptr().add_bin("scenery", CullBinManager.BT_front_to_back, 22)
+CullBinManager.get_global_ptr().add_bin("terrain", CullBinManager.BT_front_to_back, 24)
 
 
 #: A surface keeps neither its engine nor its pipe alive.
@@ -101,10 +108,11 @@ def save_png(surface: GraphicsOutput, path: Path, shrink: int = 1) -> None:
 
 
 @cache
-def shader(vertex: str, fragment: str) -> Shader:
-    """A program from two files in assets/shaders."""
-    files = (ASSETS / "shaders" / f"{vertex}.vert", ASSETS / "shaders" / f"{fragment}.frag")
-    return Shader.load(Shader.SL_GLSL, *(Filename.from_os_specific(str(file)) for file in files))
+def shader(vertex: str, fragment: str, *options: str) -> Shader:
+    """A program from two files in assets/shaders, with these names defined."""
+    defines = "".join(f"#define {option}\n" for option in options)
+    sources = ((SHADERS / name).read_text("utf-8") for name in (f"{vertex}.vert", f"{fragment}.frag"))
+    return Shader.make(Shader.SL_GLSL, *(source.replace("\n", f"\n{defines}", 1) for source in sources))
 
 
 def _desktop() -> GraphicsPipe:

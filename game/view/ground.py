@@ -14,13 +14,14 @@ from .sky import SUN
 
 TILE_CELLS = 32
 #: Every how many cells a level has a vertex, and the distance in cells up to which it is shown.
-LEVELS = ((1, 62), (2, 190), (4, 1e6))
-#: The map's edge heights carry on outwards, for drawing as for collision, this many metres.
-APRON = 9000.0
-VERGE = 1.8
+LEVELS = ((1, 50), (2, 170), (4, 1e6))
+#: The map's edge heights carry on outwards, for drawing as for collision. Rings of vertices, in metres beyond it.
+APRON = np.array([60.0, 200, 500, 1000, 1800, 3000, 5000, 9000])
+LONGEST_SHADOW = 20.0
+#: terrain.frag shows no rock below this rockiness.
+LEAST_ROCK = 0.36
 
-SAND, PALE_SAND, GRAVEL = (0.87, 0.69, 0.46), (0.93, 0.79, 0.57), (0.76, 0.57, 0.41)
-ROCK, PALE_ROCK = (0.62, 0.37, 0.28), (0.78, 0.54, 0.38)
+SAND, PALE_SAND, GRAVEL = (0.88, 0.72, 0.52), (0.93, 0.8, 0.61), (0.8, 0.62, 0.46)
 
 
 def build_ground(world: Map) -> NodePath:
@@ -31,16 +32,13 @@ def build_ground(world: Map) -> NodePath:
     rise_north, rise_east = np.gradient(world.heights, world.cell)
     normals = unit(np.stack([-rise_east, -rise_north, np.ones_like(x)], axis=-1))
     facing = np.dstack([normals, _sunshine(world, points)])
-    vertices = np.pad(np.dstack([points, facing, _albedo(points, normals)]), ((1, 1), (1, 1), (0, 0)), "edge")
-    vertices[:, [0, -1], 0] += (-APRON, APRON)
-    vertices[[0, -1], :, 1] += np.array([[-APRON], [APRON]])
+    vertices = _with_apron(np.dstack([points, facing, _albedo(points, normals)]))
 
     ground = NodePath("ground")
     terrain = ground.attach_new_node("terrain")
-    terrain.set_shader(shader("terrain", "terrain"))
-    terrain.set_bin("opaque", 0)
+    terrain.set_bin("terrain", 0)
     for (south, north), (west, east) in product(_spans(rows), _spans(columns)):
-        terrain.attach_new_node(_tile(vertices[south : north + 1, west : east + 1], world.cell))
+        terrain.attach_new_node(_tile(vertices[south : north + 1, west : east + 1], world))
     for order, road in enumerate(sorted(world.roads, key=lambda road: road.kind == "road")):
         ribbon = ground.attach_new_node(_ribbon(world, road, facing))
         ribbon.set_shader(shader("road", "road"))
@@ -53,21 +51,42 @@ def build_ground(world: Map) -> NodePath:
 
 def _spans(count: int) -> list[tuple[int, int]]:
     """The first and last vertex of each tile along one side, aprons included."""
-    return list(pairwise([0, *range(1, count, TILE_CELLS), count, count + 1]))
+    rings = len(APRON)
+    last = rings + count - 1
+    return list(pairwise([0, rings - 2, *range(rings, last, TILE_CELLS), last, last + 2, last + rings]))
 
 
-def _tile(vertices: np.ndarray, cell: float) -> LODNode:
-    tile = LODNode("tile")
+def _with_apron(vertices: np.ndarray) -> np.ndarray:
+    rings = len(APRON)
+    wider = np.pad(vertices, ((rings, rings), (rings, rings), (0, 0)), "edge")
+    wider[..., 3:] = (0, 0, 1, 1, *SAND, 0)  # The edge's own colours would run out in streaks.
+    wider[rings:-rings, rings:-rings] = vertices
+    for axis, lines in enumerate((wider, wider.swapaxes(0, 1))):
+        lines[:, :rings, axis] -= APRON[::-1]
+        lines[:, -rings:, axis] += APRON
+    return wider
+
+
+def _tile(vertices: np.ndarray, world: Map) -> LODNode:
+    tile, cell = LODNode("tile"), world.cell
+    low, high = vertices[0, 0, :2] - LONGEST_SHADOW, vertices[-1, -1, :2] + LONGEST_SHADOW
+    built = ((world.boxes["centre"][:, :2] > low) & (world.boxes["centre"][:, :2] < high)).all(axis=1).any()
+    rock = ("ROCK",) if vertices[..., 10].max() > LEAST_ROCK else ()
     tile.center = tuple(vertices[..., :3].mean(axis=(0, 1)))
     nearest = 0.0
     for step, reach in LEVELS:
-        rows, columns = (np.r_[0, 0 : n - 1 : step, n - 1, n - 1] for n in vertices.shape[:2])
+        rows, columns = (
+            np.r_[0, 0 : n - 1 : step if n > TILE_CELLS / 2 else 1, n - 1, n - 1] for n in vertices.shape[:2]
+        )
         grid = vertices[np.ix_(rows, columns)]
         # The doubled rim hangs down as a skirt, to hide the cracks between levels.
         grid[[0, -1], :, 2] -= 2 * cell
         grid[1:-1, [0, -1], 2] -= 2 * cell
         vertex, facing, albedo = np.split(grid.reshape(-1, 11), [3, 7], axis=1)
-        tile.add_child(geometry("tile", grid_faces(*grid.shape[:2]), vertex=vertex, facing=facing, albedo=albedo))
+        level = NodePath(geometry("tile", grid_faces(*grid.shape[:2]), vertex=vertex, facing=facing, albedo=albedo))
+        options = ("GRAIN", "SHADOW") if step == 1 else ("SHADOW",) if built or not rock else ()
+        level.set_shader(shader("terrain", "terrain", *rock, *options))
+        tile.add_child(level.node())
         tile.add_switch(reach * cell, nearest)
         nearest = reach * cell
     return tile
@@ -83,15 +102,14 @@ def _sunshine(world: Map, points: np.ndarray) -> np.ndarray:
 
 
 def _albedo(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """Colour and rockiness: drifts of sand on the flat, banded rock where it is steep."""
-    x, y, z = np.moveaxis(points, -1, 0)
+    """The colour of drifting sand, and how much rock the slope lays bare."""
+    x, y, _ = np.moveaxis(points, -1, 0)
     drift, patch = rolling(x / 60, y / 45, 1, 2), noise(x / 13, y / 13, 4)
-    rockiness = smoothstep(0.95, 0.84, normals[..., 2] + 0.025 * patch)
+    rockiness = smoothstep(0.96, 0.78, normals[..., 2] + 0.025 * patch)
     sand = _mix(
         _mix(SAND, PALE_SAND, smoothstep(0, 0.7, drift)), GRAVEL, 0.7 * smoothstep(0.1, 0.9, 0.4 * patch - drift)
     )
-    rock = _mix(ROCK, PALE_ROCK, smoothstep(-0.5, 0.6, noise(z / 9 + 0.5 * drift, x / 400, 5)))
-    return np.dstack([_mix(sand, rock, rockiness), 0.12 + 0.7 * rockiness])
+    return np.dstack([_mix(sand, GRAVEL, rockiness), rockiness])
 
 
 def _mix(
@@ -106,7 +124,7 @@ def _ribbon(world: Map, road: Road, facing: np.ndarray) -> GeomNode:
     ends = steps[[-1, 0]] if road.closed else steps[[0, -1]]
     tangent = unit(np.vstack([ends[:1], steps]) + np.vstack([steps, ends[1:]]))
     along = np.r_[0, np.linalg.norm(steps, axis=1).cumsum()]
-    across = np.linspace(-1, 1, 5) * (road.width / 2 + VERGE)
+    across = np.array([-1, 0, 1]) * (road.width / 2 + (1.8 if road.kind == "road" else 0.7))
     xy = centre[:, None] + across[:, None] * (tangent[:, None, ::-1] * (-1, 1))
     fade = np.ones_like(along) if road.closed or road.kind == "road" else np.minimum(along, along[-1] - along) / 4
     course = np.stack(np.broadcast_arrays(along[:, None], across, road.width / 2, fade[:, None]), axis=-1)
@@ -114,7 +132,7 @@ def _ribbon(world: Map, road: Road, facing: np.ndarray) -> GeomNode:
     return geometry(
         "road",
         grid_faces(*xy.shape[:2])[:, ::-1],
-        vertex=np.dstack([xy, world.height_at(xy) + 0.012]).reshape(-1, 3),
+        vertex=np.dstack([xy, world.height_at(xy) + 0.02]).reshape(-1, 3),
         facing=facing[row.clip(0, facing.shape[0] - 1), column.clip(0, facing.shape[1] - 1)],
         course=course.reshape(-1, 4),
     )

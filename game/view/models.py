@@ -60,8 +60,10 @@ def _quadcopter(spec: Any) -> Model:
     scale, reach = spec.arm / 0.225, 0.225 / np.sqrt(2)
     span, foot = spec.rotor_radius / scale, -spec.rest_height / scale
     frame = [
-        hull([(-0.13, 0.03, -0.015, 0.02), (-0.07, 0.058, -0.035, 0.03), (0.07, 0.062, -0.035, 0.03), (0.14, 0.03, -0.012, 0.012)], SHELL),
-        hull([(-0.115, 0.024, 0.01, 0.036), (-0.05, 0.05, 0.01, 0.062), (0.04, 0.052, 0.01, 0.058), (0.125, 0.024, 0.0, 0.022)], PAINT),
+        hull([(-0.13, 0.03, -0.015, 0.02), (-0.07, 0.058, -0.035, 0.03), (0.07, 0.062, -0.035, 0.03),
+              (0.14, 0.03, -0.012, 0.012)], SHELL),
+        hull([(-0.115, 0.024, 0.01, 0.036), (-0.05, 0.05, 0.01, 0.062), (0.04, 0.052, 0.01, 0.058),
+              (0.125, 0.024, 0.0, 0.022)], PAINT),
         box((-0.132, 0, 0.003), (0.004, 0.02, 0.006), TAIL_LAMP),
         lathe((0.09, 0, -0.042), (0.145, 0, -0.042), [(0, 0.014), (0.3, 0.026), (0.8, 0.026), (1, 0.018)], CARBON),
         rod((0.14, 0, -0.042), (0.149, 0, -0.042), 0.013, LENS),
@@ -91,16 +93,18 @@ def _quadcopter(spec: Any) -> Model:
 
     coarse = join(arms).two_sided() + box((0, 0, 0), (0.14, 0.08, 0.05), PAINT)
     return Model(
-        join(frame).scaled(scale), coarse.scaled(scale), (0.15 * scale, 0, 0.09 * scale), spin, join(discs).scaled(scale),
-        flies=True, radius=spec.radius, top=0.2 * scale,
+        join(frame).scaled(scale), coarse.scaled(scale), (0.15 * scale, 0, 0.09 * scale), spin,
+        join(discs).scaled(scale), flies=True, radius=spec.radius, top=0.2 * scale,
     )  # fmt: skip
 
 
 def _rover(spec: Any) -> Model:
     """The hull is drawn 1.5 x 1 x 0.3 m and stretched to the definition's. Its deck stays clear, for loads."""
     body = [
-        hull([(-0.75, 0.3, -0.04, 0.12), (-0.62, 0.37, -0.15, 0.13), (0.55, 0.37, -0.15, 0.13), (0.75, 0.3, -0.03, 0.1)], PAINT),
-        hull([(-0.74, 0.44, 0.07, 0.12), (-0.68, 0.5, 0.05, 0.145), (0.62, 0.5, 0.05, 0.145), (0.75, 0.4, 0.05, 0.1)], PAINT),
+        hull([(-0.75, 0.3, -0.04, 0.12), (-0.62, 0.37, -0.15, 0.13), (0.55, 0.37, -0.15, 0.13),
+              (0.75, 0.3, -0.03, 0.1)], PAINT),
+        hull([(-0.74, 0.44, 0.07, 0.12), (-0.68, 0.5, 0.05, 0.145), (0.62, 0.5, 0.05, 0.145),
+              (0.75, 0.4, 0.05, 0.1)], PAINT),
         box((-0.04, 0, 0.14), (0.6, 0.41, 0.01), DECK),
         *(box((x, 0, 0.15), (0.022, 0.16, 0.002), SHELL) for x in (-0.17, 0.09)),
         box((-0.04, 0, 0.15), (0.11, 0.022, 0.002), SHELL),

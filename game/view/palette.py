@@ -12,7 +12,7 @@ Colouring = Literal["player", "owner", "island"]
 INK: Rgba = (1.0, 0.97, 0.92, 1.0)
 FAINT: Rgba = (0.72, 0.71, 0.76, 1.0)
 NIGHT: Rgba = (0.09, 0.09, 0.14, 1.0)
-PANEL: Rgba = (0.09, 0.09, 0.14, 0.9)
+PANEL: Rgba = (0.09, 0.09, 0.14, 0.95)
 GLASS: Rgba = (0.09, 0.09, 0.14, 0.62)
 RAISED: Rgba = (0.21, 0.21, 0.29, 1.0)
 SUNK: Rgba = (0.04, 0.04, 0.07, 1.0)
@@ -30,6 +30,8 @@ PLAYERS = np.array(
         )
     ]
 ) / np.float64(255)
+#: Muted, so that what the host runs is varied but never mistaken for a player.
+BYSTANDERS = np.array([(0.92, 0.9, 0.84), (0.42, 0.52, 0.66), (0.6, 0.36, 0.34), (0.5, 0.58, 0.44), (0.56, 0.48, 0.62)])
 
 
 def player_colours(ids: np.ndarray) -> np.ndarray:
@@ -46,4 +48,7 @@ def player_colour(player: int) -> Rgba:
 def body_colours(bodies: Bodies, colouring: Colouring) -> np.ndarray:
     """(N, 4): each body's colour, then 1 to flood all of it or 0 to tint only its paintwork."""
     groups = bodies.islands + 1 if colouring == "island" else bodies.owners
-    return np.column_stack([player_colours(groups), np.full(len(groups), colouring != "player")])
+    colours = player_colours(groups)
+    if colouring == "player":
+        colours = np.where(groups[:, None] > 0, colours, BYSTANDERS[bodies.ids % len(BYSTANDERS)])
+    return np.column_stack([colours, np.full(len(groups), colouring != "player")])

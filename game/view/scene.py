@@ -53,6 +53,7 @@ class Scene:
         self.camera.set_h(-90)  # Panda3D's cameras look along y.
         self.region = surface.make_display_region()
         self.region.camera = self.camera
+        self.region.active = self._shadows.buffer.active = False
         surface.set_clear_color_active(False)  # The sky covers every pixel.
 
     def look(self, viewpoint: Viewpoint) -> None:
@@ -80,14 +81,13 @@ class Scene:
             points[..., 2] = np.maximum(points[..., 2], self.map.height_at(points[..., :2]) + 0.02)
             build_cables(points, eye).reparent_to(self._cables)
 
-    def render(self) -> None:
-        """Draw one frame on every active surface of this engine."""
+    def render(self, shadows: bool = True) -> None:
+        """Draw one frame. The engine's other frames leave the scene out, and cost nothing for it."""
+        self.region.active, self._shadows.buffer.active = True, shadows
         self._surface.engine.render_frame()
-        self._shadows.keep_far_map()
-
-    def set_visible(self, visible: bool) -> None:
-        """A hidden scene costs nothing to draw."""
-        self.region.active = self._shadows.buffer.active = visible
+        self.region.active = self._shadows.buffer.active = False
+        if shadows:
+            self._shadows.keep_far_map()
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """(n, 3): across and down the picture from 0 to 1, then metres ahead of the camera."""

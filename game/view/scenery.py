@@ -16,19 +16,22 @@ def build_scenery(world: Map) -> tuple[NodePath, NodePath]:
     """What the camera sees, and what casts shadows."""
     seen, casters = NodePath("scenery"), NodePath("scenery")
     seen.set_shader(shader("solid", "solid"))
+    seen.set_bin("scenery", 0)
     casters.set_shader(shader("caster", "caster"))
     dice = np.random.default_rng(0)
     boxes = np.concatenate([world.boxes, world.trim])
     trunks = boxes[boxes["material"] == Material.PALM]
     walls = _boxes(world, boxes)
     area = np.linalg.norm(np.cross(*(walls.corners[:, i] - walls.corners[:, 0] for i in (1, 3))), axis=1)
+    lasting = (area >= 1.5) | ((area >= 0.5) & (walls.colours[:, :3].max(axis=1) < 0.3))  # Dark windows show from afar.
     crowns = _crown().copies(
         trunks["centre"] + trunks["half"] * (0, 0, 1), trunks["heading"], dice.uniform(0.85, 1.2, (len(trunks), 1))
     )
     for mesh, reach, tile, casts in (
-        (walls.only(area >= 0.7) + crowns, 1e6, 2 * TILE, True),
-        (walls.only(area < 0.7), 130.0, TILE, True),
-        (_undergrowth(world, dice), 170.0, 2 * TILE, False),
+        (walls.only(lasting) + crowns, 1e6, 1.5 * TILE, True),
+        (walls.only(~lasting & (area >= 0.25)), 150.0, TILE, True),
+        (walls.only(area < 0.25), 70.0, TILE, True),
+        (_undergrowth(world, dice), 110.0, TILE, False),
     ):
         tiles = mesh.corners[:, 0, :2] // tile @ (1, 1e4)
         for key in np.unique(tiles):
@@ -42,7 +45,7 @@ def build_scenery(world: Map) -> tuple[NodePath, NodePath]:
             detail.add_child(node)
             seen.attach_new_node(detail)
             if casts:
-                casters.attach_new_node(node)
+                casters.attach_new_node(detail)
     return seen, casters
 
 
@@ -74,7 +77,7 @@ def _undergrowth(world: Map, dice: np.random.Generator) -> Mesh:
     blade = quads([(0.0, -0.05, 0), (0.0, 0.05, 0), (0.26, 0, 0.42), (0.26, 0, 0.42)], (1, 1, 1)).two_sided()
     tuft = blade.copies((0, 0, 0), np.arange(7) * 2.4, np.linspace((0.5, 1, 1.1), (1.5, 1, 0.6), 7))
     stone = lathe((0, 0, -0.03), (0.03, 0, 0.11), [(0, 0.2), (1, 0.1)], (1, 1, 1), 4)
-    spots = dice.normal(0, 130, (4500 if len(world.boxes) else 0, 2)) + world.landmarks["start"][:2]
+    spots = dice.normal(0, 130, (3000 if len(world.boxes) else 0, 2)) + world.landmarks["start"][:2]
     for road in world.roads:
         x, y = road.points[:, :2].T.astype(np.float32)
         east, north = spots.T.astype(np.float32)[..., None]
@@ -82,7 +85,7 @@ def _undergrowth(world: Map, dice: np.random.Generator) -> Mesh:
     floors = world.boxes[world.boxes["half"][:, :2].min(axis=1) > 1]
     spots = spots[gaps(floors, spots).min(axis=1, initial=1) > 0]
     parts = []
-    kinds = ((tuft, (0.56, 0.6, 0.32)), (tuft, (0.8, 0.68, 0.36)), (stone, (0.74, 0.58, 0.46)))
+    kinds = ((tuft, (0.6, 0.66, 0.36)), (tuft, (0.92, 0.8, 0.46)), (stone, (0.82, 0.68, 0.55)))
     for (shape, colour), xy in zip(kinds, np.array_split(spots, len(kinds)), strict=True):
         places = np.column_stack([xy, world.height_at(xy)])
         spread = shape.copies(places, dice.uniform(0, 7, len(xy)), dice.uniform(0.6, 1.5, (len(xy), 1)))

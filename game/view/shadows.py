@@ -40,6 +40,7 @@ class Shadows:
         self.casters = NodePath("casters")
         self.casters.set_attrib(ColorWriteAttrib.make(ColorWriteAttrib.C_off))
         self._scene = scene
+        self._focus = self.casters.attach_new_node("focus")
         layout = FrameBufferProperties()
         layout.depth_bits = 24
         self.buffer = surface.engine.make_output(
@@ -61,6 +62,7 @@ class Shadows:
 
     def follow(self, centre: np.ndarray, reach: float) -> None:
         """Keep shadows sharp within `reach` metres of a point."""
+        self._focus.set_pos(*centre)
         texel = 2 * reach / NEAR_TEXELS  # Moving by whole texels keeps edges from crawling.
         self._aim(self._near, "near_window", np.round(_ACROSS @ centre / texel) * texel, np.array([reach, reach]))
 
@@ -74,6 +76,7 @@ class Shadows:
         lens = OrthographicLens()
         lens.set_near_far(-DEPTH, DEPTH)
         region.camera = self.casters.attach_new_node(Camera("sun", lens))
+        region.camera.node().lod_center = self._focus
         region.camera.look_at(*-SUN)
         return region
 

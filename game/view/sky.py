@@ -15,7 +15,7 @@ SUN = unit(np.array([-0.74, -0.46, 0.5]))
 def build_sky() -> NodePath:
     """Drawn after everything solid, so that it costs only the pixels left over."""
     sky = NodePath("sky")
-    azimuth, elevation = np.meshgrid(np.linspace(0, 2 * np.pi, 49), np.radians(90 * np.linspace(-0.3, 1, 27) ** 3))
+    azimuth, elevation = np.meshgrid(np.linspace(0, 2 * np.pi, 37), np.radians(90 * np.linspace(-0.3, 1, 21) ** 3))
     elevation[0] = -np.pi / 2
     layers = [_band(azimuth, elevation, np.zeros((*azimuth.shape, 4)))]
     azimuth = np.tile(np.linspace(0, 2 * np.pi, 241), (2, 1))
@@ -23,12 +23,13 @@ def build_sky() -> NodePath:
         crest = height * ridged(3 * np.cos(azimuth[0]), 3 * np.sin(azimuth[0]), 10 * seed, 4)
         colour = np.zeros((*azimuth.shape, 4)) + np.array([[(0.62, 0.52, 0.6, 0)], [(0.62, 0.52, 0.6, strength)]])
         layers.append(_band(azimuth, np.stack([np.zeros_like(crest), crest]), colour))
-    for order, layer in enumerate(reversed(layers)):
+    for order, layer in enumerate(layers):
         layer.reparent_to(sky)
         layer.set_bin("fixed", order)
     sky.set_shader(shader("sky", "sky"))
     sky.set_shader_input("clouds", textures.clouds())
     sky.set_two_sided(True)
+    sky.set_depth_write(False)
     sky.node().set_bounds(OmniBoundingVolume())
     sky.node().set_final(True)
     return sky

@@ -19,7 +19,9 @@ def grain() -> Texture:
 def clouds() -> Texture:
     """How much of the sky is covered."""
     cover = np.clip(0.62 * (_noise(6, 2, 120, 1.55) - 0.35), 0, 1)
-    return _texture("clouds", np.stack([0.85 * cover * (2 - cover)] * 3, axis=-1))
+    texture = _texture("clouds", np.stack([0.85 * cover * (2 - cover)] * 3, axis=-1))
+    texture.minfilter = SamplerState.FT_linear  # They fade out before they would shimmer.
+    return texture
 
 
 def _noise(seed: int, lowest: float, highest: float, slope: float = 1.0) -> np.ndarray:

@@ -178,8 +178,6 @@ class Window:
         self._render(with_scene=self._played is not None)
 
     def _render(self, with_scene: bool) -> None:
-        if self._scene:
-            self._scene.set_visible(with_scene)
         if self._scene and with_scene:
             self._scene.render()
         else:
@@ -188,7 +186,9 @@ class Window:
     def _pump(self) -> None:
         """Show the frame just drawn, and let the window take its events."""
         self.surface.engine.flip_frame()
-        self.surface.engine.open_windows()
+        self.surface.active = False
+        self.surface.engine.render_frame()
+        self.surface.active = True
         events = EventQueue.get_global_event_queue()
         while not events.is_queue_empty():
             self.open &= events.dequeue_event().name != CLOSE_REQUEST
