@@ -10,15 +10,15 @@ FACING_NORTH = np.sqrt(0.5), 0, 0, np.sqrt(0.5)
 
 
 def test_an_imu_feels_its_weight_in_a_hover_and_nothing_in_free_fall(carrier):
-    for kind, felt in (("quadcopter", 9.81), ("crate", 0)):
+    for kind, ticks, felt in (("quadcopter", 1200, 9.81), ("crate", 5, 0)):
         simulation, _, sensors = carrier(EXACT_IMU, kind=kind)
-        simulation.step(5)
+        simulation.step(ticks)
         np.testing.assert_allclose(sensors.read("imu").acceleration, (0, 0, felt), atol=0.02)
 
 
 def test_an_imu_reads_in_the_axes_of_its_mount(carrier):
     simulation, drone, sensors = carrier(EXACT_IMU | {"orientation": (0, np.pi / 2, 0)})
-    simulation.step(5)
+    simulation.step(1200)
     drone.place(angular_velocity=(0.1, 0.2, 0.3))
     # Its x axis points down, and its z axis forward.
     np.testing.assert_allclose(sensors.read("imu").acceleration, (-9.81, 0, 0), atol=0.02)
