@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+from collections.abc import Callable
 from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
@@ -12,16 +13,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import registry
-from .physics.bodies import BODY, EMPTY, FENCE, MOTION
+from .physics.bodies import BODY, EMPTY, FENCE, MOTION, ORDERS
+from .physics.cables import pull
 from .physics.graph import REVIEW_PERIOD, review
 from .physics.ground import Ground
 from .physics.islands import Islands
+from .physics.joints import End, Joint, Joints, couple
 from .physics.motion import advance
+from .physics.pairs import EdgeCondition, States
+from .physics.wind import Wind, WindField
 from .vehicles import Definition, Fleet, Vehicle, load_definition
 from .vehicles.orders import checked
 from .world import Bodies, Map, load_map
 
-__all__ = ["Fleet", "Simulation"]
+__all__ = ["EdgeCondition", "Fleet", "Joint", "Simulation", "Wind"]
 
 MAX_BODIES = 200_000
 SLOWEST_PHYSICS = 200  # Hz; slower ticks are split, to keep controllers and contacts stable
@@ -32,16 +37,25 @@ _ground_of = cache(Ground)
 class Simulation:
     """`rate` is in ticks per second. The same map, rate, seed and calls give the same state."""
 
-    def __init__(self, map: str | Path | Map = "desert-village", rate: float = 240, seed: int = 0) -> None:
+    def __init__(
+        self, map: str | Path | Map = "desert-village", rate: float = 240, seed: int = 0, wind: Wind | None = None
+    ) -> None:
         if not (isinstance(rate, Real) and 1 <= float(rate) <= 100_000):
             raise ValueError(f"rate must be from 1 to 100,000 ticks a second, not {rate!r}.")
         if not (isinstance(seed, Integral) and seed >= 0):
             raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}.")
         if not isinstance(map, str | Path | Map):
             raise ValueError(f"map must be a map's name or path, not {map!r}.")
+        if not isinstance(wind, Wind | None):
+            raise ValueError(f"wind must be a Wind, such as Wind(mean=(4, 0)), not {wind!r}.")
         self.map = map if isinstance(map, Map) else load_map(map)
         self.rate, self.seed, self.tick = rate, int(seed), 0
         self.ground = _ground_of(self.map)
+        self.wind, self._wind_field = wind, wind and WindField(wind, self.seed, self.ground)
+        self.lost_ticks = 0  # that the world outside has moved on by, as after a stall; the wind keeps that time
+        self.joints = Joints(self)
+        self.conditions: list[EdgeCondition] = []  # users' own edges in the interaction graph
+        self.before_step: list[Callable[[], None]] = []  # orders change only between steps, so these see them all
         self.vehicles: list[Vehicle] = []  # one model for each definition in use
         self.blanks = np.zeros(0, BODY)  # a new body of each
         self.removals = 0  # lets a fleet see cheaply that its rows are still its own
@@ -53,7 +67,6 @@ class Simulation:
         self._review_every = max(1, round(REVIEW_PERIOD / self._dt))
         self._disturbed = self._members_changed = False
         self._scratch = np.zeros((1, 5), np.int64)
-        self._links = np.zeros((0, 2), np.int64)
         self._islands = Islands(self.ground)
 
     @property
@@ -64,16 +77,23 @@ class Simulation:
         """Advance by exactly this many ticks."""
         if not ((type(ticks) is int or isinstance(ticks, Integral)) and ticks >= 0):
             raise ValueError(f"ticks must be a whole number, 0 or more, not {ticks!r}.")
-        bodies, islands, dt, substeps = self.bodies, self._islands, self._dt, self._substeps
+        for watcher in self.before_step:
+            watcher()
+        bodies, islands, lines, dt, substeps = self.bodies, self._islands, self.joints.lines, self._dt, self._substeps
         if not len(bodies):
             self.tick += int(ticks)
             return
         for substep in range(self.tick * substeps, (self.tick + ticks) * substeps):
             for vehicle in self.vehicles:
                 vehicle.drive(bodies)
-            if self._disturbed or not substep % self._review_every:
+            due = not substep % self._review_every
+            if due or self._disturbed:
                 self._review()
+            if due and self._wind_field:
+                self._wind_field.blow(bodies, (substep + self.lost_ticks * substeps) * dt)
             splits = advance(bodies, islands.questions, dt)
+            if len(lines):
+                pull(bodies, lines, islands.rows, islands.questions, dt)
             if islands.busy:
                 self._disturbed = islands.solve(bodies, dt, splits)
             self.tick = (substep + 1) // substeps
@@ -118,14 +138,34 @@ class Simulation:
         except KeyError as missing:
             raise ValueError(f"No vehicle has the id {missing}.") from None
 
+    def attach(self, kind: str, first: Fleet, second: Fleet, length: float | None = None) -> Joint:
+        """Join two vehicles with a cable, winch, clamp, hinge or tow-bar. `first` has the winch, or does the towing.
+
+        A cable is just taut unless given a `length`.
+        """
+        if not all(isinstance(end, Fleet) and len(end) == 1 and end.simulation is self for end in (first, second)):
+            raise ValueError("Each end of a joint must be one vehicle of this simulation, such as drones[0].")
+        ends = [
+            End(end.definition, *(tuple(column[0].tolist()) for column in (end.position, end.rotation, end.velocity)))
+            for end in (first, second)
+        ]
+        if first.ids[0] == second.ids[0]:
+            raise ValueError("A vehicle cannot attach to itself.")
+        if kind == "winch" and any(joint.kind == kind and joint.first.ids[0] == first.ids[0] for joint in self.joints):
+            raise ValueError("A vehicle has one winch, and this one's is in use.")
+        return self.joints.add(couple(kind, ends[0], ends[1], length), first, second)
+
     def remove(self, fleet: Fleet) -> None:
+        self.bodies["asleep"][fleet.index] = True
+        self.joints.release_all(fleet)
         self.bodies["kind"][fleet.index], self.bodies["id"][fleet.index] = EMPTY, 0
         self.removals += 1
         self._enrol()
 
-    def disturb(self) -> None:
+    def disturb(self, members: bool = False) -> None:
         """Say that bodies were changed from outside, so that the next tick looks afresh at what is near what."""
         self._disturbed = True
+        self._members_changed |= members
 
     def cast_rays(self, origins: ArrayLike, directions: ArrayLike, max_range: float = 100.0) -> np.ndarray:
         """Metres along each ray to the map or a vehicle; inf for a miss. A ray passes out of a hull it starts in."""
@@ -143,16 +183,20 @@ class Simulation:
         bodies = self.bodies[self.bodies["kind"] != EMPTY]
         bodies = bodies[np.argsort(bodies["id"])]
         digest = hashlib.sha256(str(self.tick).encode())
-        for field in MOTION:
+        for field in (*MOTION, *ORDERS):
             digest.update(bodies[field].tobytes())
         return digest.hexdigest()[:32]
 
     def _review(self) -> None:
         horizon = self._review_every * self._dt
-        ground = self.ground
-        changed = review(self.bodies, self._links, self._scratch, *ground.terrain, *ground.buildings, horizon)
+        ground, links = self.ground, self.joints.links
+        if self.conditions:
+            everyone = self.fleet()
+            states = States(everyone.ids, everyone.position, everyone.velocity, everyone.rotation)
+            links = np.vstack([links, *(everyone.rows[condition.edges(states)] for condition in self.conditions)])
+        changed = review(self.bodies, links, self._scratch, *ground.terrain, *ground.buildings, horizon)
         if changed or self._members_changed:
-            self._islands.admit(self.bodies, self.vehicles)
+            self._islands.admit(self.bodies, self.vehicles, self.joints)
         self._disturbed = self._members_changed = False
 
     def _enrol(self) -> None:
@@ -160,7 +204,7 @@ class Simulation:
         own = ~self.bodies["remote"]
         for index, vehicle in enumerate(self.vehicles):
             vehicle.rows = np.flatnonzero(own & (self.bodies["kind"] == index))
-        self._disturbed = self._members_changed = True
+        self.disturb(members=True)
 
     def _free_rows(self, count: int) -> np.ndarray:
         used = len(self.bodies)
@@ -179,7 +223,8 @@ class Simulation:
 
 def warm_up() -> None:
     """Compile, or load from the cache, every kernel that a simulation of the built-in kinds can reach."""
-    simulation = Simulation("flat")
-    for place, kind in enumerate(("quadcopter", "rover", "crate")):
-        simulation.spawn(kind, (5 * place, 0, 0.5))
+    simulation = Simulation("flat", wind=Wind())
+    fleets = [simulation.spawn(kind, (5 * x, 0, 0.5)) for x, kind in enumerate(("quadcopter", "rover", "crate"))]
+    simulation.attach("cable", fleets[0], fleets[2])
+    simulation.conditions.append(EdgeCondition(lambda a, b: a.ids == b.ids, 1.0))
     simulation.step()

@@ -14,10 +14,18 @@ Body = Any  # one BODY record, as a kernel sees it
 
 BODY = np.dtype(
     [
+        # The body's place in one simulation.
+        ("id", "i8"),
+        ("patch", "i4", 2),  # which scenery Bullet needs for it
+        ("island", "i4"),  # the row that names its island, or -1 for a free body
+        ("neighbours", "i4"),
         ("kind", "i4"),  # index into the simulation's vehicle models
+        ("burden", "f4"),  # the inertia of what is clamped to it, as a multiple of its own
         ("remote", "?"),  # another owner's: it coasts between placements
-        ("asleep", "?"),
         ("in_bullet", "?"),
+        ("towed", "?"),
+        # Its state, which can be carried to another simulation.
+        ("asleep", "?"),
         ("landed", "?"),
         ("crashed", "?"),
         ("mode", "i1"),  # which command holds; see vehicles/orders.py
@@ -38,24 +46,32 @@ BODY = np.dtype(
         ("still", "f8"),  # s at rest; a controller zeroes it to wake its body
         ("aloft", "f8"),  # s since something last bore its weight
         ("jolt", "f8"),  # m/s of recent velocity change by contact
-        ("memory", "f8", 16),  # the controller's own
+        ("memory", "f8", 17),  # the controller's own
         ("order", "f8", 5),  # the command's fields
-        ("controls", "f8", 2),  # for the vehicle's parts inside Bullet
         ("radius", "f8"),  # of a sphere about the centre of mass that holds the whole body
+        ("clearance", "f8"),  # m to the nearest terrain or building, at least
+        ("controls", "f8", 2),  # for the vehicle's parts inside Bullet
         ("core", "f8"),  # the furthest it may move in one step of Bullet's
         ("rest_height", "f8"),
         ("crash_speed", "f8"),
-        ("clearance", "f8"),  # m to the nearest terrain or building, at least
-        ("id", "i8"),
-        ("island", "i8"),  # the row that names its island, or -1 for a free body
-        ("neighbours", "i8"),
-        ("patch", "i8", 2),  # which scenery Bullet needs for it
+        ("winch_speed", "f8"),  # m/s, reeling in
+        ("winch_length", "f8"),
+        ("tow_angle", "f8"),  # of the bar that tows it, from its nose
     ],
     align=True,
 )
 
-#: What changes as a body moves, and is the same on every machine that simulates it.
+#: What a pilot sets.
+ORDERS = ("mode", "order", "winch_speed")
+#: With the orders, all that is needed to carry on a body's motion on another machine.
 MOTION = (
-    *("position", "velocity", "rotation", "angular_velocity", "actuators", "battery", "landed", "crashed"),
-    *("mode", "order", "countdown", "memory", "acceleration", "still", "aloft", "jolt", "asleep"),
+    *("position", "velocity", "rotation", "angular_velocity", "acceleration", "actuators", "battery", "memory"),
+    *("still", "aloft", "jolt", "winch_length", "countdown", "landed", "crashed", "asleep"),
 )
+_STATE = BODY.fields["asleep"][1]  # pyright: ignore[reportOptionalSubscript]
+
+
+def copy_state(bodies: np.ndarray, index: slice | np.ndarray, records: np.ndarray) -> None:
+    """Overwrite these bodies' state, and leave their place in their simulation."""
+    shape = (-1, BODY.itemsize)
+    bodies.view(np.uint8).reshape(shape)[index, _STATE:] = records.view(np.uint8).reshape(shape)[:, _STATE:]

@@ -6,20 +6,23 @@ every tick: see motion.py.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .ground import Ground
+from .joints import LINES, Joint
 from .motion import QUESTION, finish
 from .panda import bullet, core
 from .scenery import BODIES, Scenery, box_shape
+from .vectors import compose
 
 if TYPE_CHECKING:
     from ..vehicles.vehicle import Vehicle
 
 UNSCALED = core.Vec3(1)
+Z_TO_Y = (0.5**0.5, -(0.5**0.5), 0.0, 0.0)  # Bullet's hinges turn about z
 
 
 class Rig(NamedTuple):
@@ -39,13 +42,14 @@ class Islands:
         self._ground = ground
         self._world: Any = None
         self._members: dict[int, Member] = {}  # by body id, in the order of the rows
-        self._rows = np.zeros(0, np.int64)
+        self._constraints: dict[Joint, Any] = {}
+        self.rows = np.zeros(0, np.int64)
         self._answers = np.zeros(0)
         self._steps = 0
         self.questions = np.zeros((0, QUESTION))
         self.busy = False
 
-    def admit(self, bodies: np.ndarray, vehicles: Sequence[Vehicle]) -> None:
+    def admit(self, bodies: np.ndarray, vehicles: Sequence[Vehicle], joints: Iterable[Joint]) -> None:
         """Make the Bullet world hold the bodies that the graph has marked for it, and the scenery around them."""
         rows = np.flatnonzero(bodies["in_bullet"])
         if self._world is None:
@@ -55,6 +59,9 @@ class Islands:
             self._world.set_force_update_all_aabbs(False)
             self._scenery = Scenery(self._ground, self._world)
         wanted = dict(zip(bodies["id"][rows].tolist(), rows.tolist(), strict=True))
+        rigid = [joint for joint in joints if joint.kind not in LINES and bodies["in_bullet"][joint.rows[0]]]
+        for joint in [joint for joint in self._constraints if joint not in rigid]:
+            self._world.remove(self._constraints.pop(joint))
         for leaver in [id for id in self._members if id not in wanted]:
             node, rig = self._members.pop(leaver)
             self._world.remove(rig.part if rig else node)
@@ -62,8 +69,9 @@ class Islands:
             id: self._members.get(id) or self._enter(bodies[row], vehicles[bodies[row]["kind"]])
             for id, row in wanted.items()
         }
+        self._constraints = {joint: self._constraints.get(joint) or self._constrain(joint) for joint in rigid}
         self._scenery.cover(map(tuple, bodies["patch"][rows].tolist()))
-        self._rows, self.busy = rows, bool(len(rows))
+        self.rows, self.busy = rows, bool(len(rows))
         self.questions, self._answers = np.zeros((len(rows), QUESTION)), np.zeros(6 * len(rows))
 
     def solve(self, bodies: np.ndarray, dt: float, splits: int) -> bool:
@@ -71,7 +79,7 @@ class Islands:
         struck = False
         for _ in range(splits):
             self._answer(dt / splits)
-            struck |= finish(bodies, self._rows, self.questions, self._answers, *self._ground.terrain, dt, splits)
+            struck |= finish(bodies, self.rows, self.questions, self._answers, *self._ground.terrain, dt, splits)
         return struck
 
     def _answer(self, dt: float) -> None:
@@ -93,6 +101,22 @@ class Islands:
         self._steps += 1
         if not self._steps % 32:
             core.TransformState.garbage_collect()  # Panda3D leaves this to a window's frame loop
+
+    def _constrain(self, joint: Joint) -> Any:
+        nodes = [self._members[int(end.ids[0])].node for end in (joint.first, joint.second)]
+        frames = [
+            core.TransformState.make_pos_quat_scale(anchor, compose(rotation, Z_TO_Y), UNSCALED)
+            for anchor, rotation in zip(joint.coupling.anchors, joint.coupling.rotations, strict=True)
+        ]
+        if joint.kind == "hinge":
+            constraint = bullet.BulletHingeConstraint(*nodes, *frames, True)
+        else:
+            constraint = bullet.BulletGenericConstraint(*nodes, *frames, True)
+            for axis in range(3):
+                constraint.set_linear_limit(axis, 0, 0)
+                constraint.set_angular_limit(axis, 0, 0)
+        self._world.attach_constraint(constraint, joint.kind == "clamp")  # clamped hulls do not collide
+        return constraint
 
     def _enter(self, body: np.void, vehicle: Vehicle) -> Member:
         definition = vehicle.definition

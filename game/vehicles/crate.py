@@ -1,14 +1,20 @@
 """A loose prop: a box with no motors, which vehicles push, lift and carry."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ...net.kernels import kernel
-from .vehicle import Vehicle
+from .vehicle import Definition, Vehicle
+
+
+class CrateDefinition(Definition, frozen=True, kw_only=True):
+    loose: ClassVar[bool] = True
 
 
 class Crate(Vehicle):
+    schema = CrateDefinition
+
     def drive(self, bodies: np.ndarray) -> None:
         lie(bodies, self.rows)
 

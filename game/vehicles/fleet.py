@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..commands import Command, GoTo
 from ..physics.bodies import FENCE, GRAVITY, SETTLED
+from ..physics.cables import WINCH_SPEED
 from ..physics.motion import set_down
 from ..physics.vectors import to_body
 from .orders import LAYOUTS, checked, pack, unit_quaternions
@@ -41,6 +42,7 @@ class Fleet:
     rotation = _Column()  #: w, x, y, z, from body to world
     angular_velocity = _Column()  #: in the body frame
     acceleration = _Column()
+    wind = _Column()  #: the air's velocity where each is
     battery = _Column()  #: from 1, full, to 0
     landed = _Column()
     crashed = _Column()
@@ -118,6 +120,12 @@ class Fleet:
     def fly_to(self, targets: ArrayLike, speed: ArrayLike | None = None, heading: ArrayLike | None = None) -> None:
         self.command(GoTo(targets, speed, heading))
 
+    def winch(self, speed: ArrayLike) -> None:
+        """Run each vehicle's winch at this many m/s, up to 1. Positive reels in."""
+        bodies, index = self.simulation.bodies, self.index
+        speed = checked("The winch's speed", speed, len(self), 1).clip(-WINCH_SPEED, WINCH_SPEED)
+        bodies["winch_speed"][index] = speed
+
     def reset(self, positions: ArrayLike, headings: ArrayLike | None = None, on_ground: bool = False) -> None:
         """Start afresh, repaired and charged. A position inside the ground or a building rests on top of it."""
         positions = checked("positions", positions, len(self), 3, FENCE)
@@ -131,6 +139,7 @@ class Fleet:
         fresh["rotation"][:, 0], fresh["rotation"][:, 3] = np.cos(halves), np.sin(halves)
         set_down(fresh, np.flatnonzero(~fresh["remote"]), *ground.terrain, *ground.buildings, bool(on_ground))
         fresh["actuators"][fresh["landed"]] = 0.0
+        simulation.joints.release_all(self)
         bodies[index] = fresh
         simulation.disturb()
 

@@ -38,6 +38,7 @@ from .vehicle import Definition, NonNegative, Positive, Vehicle
 
 # The controller's memory. The first three are the body rates that the attitude loop wants.
 THRUST, ANCHOR, LOAD, HEADING, HOLDS_PLACE, HOLDS_HEIGHT, HOLDS_HEADING, LIFT_OFF = 3, 4, 7, 10, 11, 12, 13, 14
+TRIM = 15
 LOAD_TIME = 0.4  # s for the estimate of outside forces to follow a change
 LIFT_OFF_TIME = 0.8  # s of climbing before a drone sets off for a point that is not above it
 
@@ -83,7 +84,8 @@ class Quadcopter(Vehicle):
 
     def blank(self) -> np.ndarray:
         body, spec = super().blank(), self.definition
-        body["actuators"] = min(math.sqrt(spec.mass * GRAVITY / (4 * spec.max_thrust)), 1.0)
+        body["force"][2] = thrust = min(spec.mass * GRAVITY, 4 * spec.max_thrust)
+        body["actuators"] = math.sqrt(thrust / (4 * spec.max_thrust))
         return body
 
 
@@ -175,7 +177,7 @@ def guide(body: Body, spec: Any) -> None:
 
     # In place of an integrator, which would overshoot: the acceleration that thrust and gravity do not explain.
     up, load = to_world(rotation, UP), (memory[LOAD], memory[LOAD + 1], memory[LOAD + 2])
-    if body.aloft > 0.05 and memory[HOLDS_HEADING]:
+    if body.aloft > 0.05:
         felt = sub(add(vector(body.acceleration), scale(UP, GRAVITY)), scale(up, body.force[2] / body.mass))
         load = add(load, scale(sub(felt, load), period / LOAD_TIME))
         memory[LOAD], memory[LOAD + 1], memory[LOAD + 2] = load
@@ -194,7 +196,12 @@ def guide(body: Body, spec: Any) -> None:
         k = 1.0 / length((x, y + 1e-6, 0.0))
         x, y = k * x, k * (y + 1e-6)
     yaw = to_body(rotation, scale(UP, wanted_yaw_rate(body, heading, spec)))
-    put(memory, add((-spec.attitude_gain * y, spec.attitude_gain * x, 0.0), yaw))
+    rates = add((-spec.attitude_gain * y, spec.attitude_gain * x, 0.0), yaw)
+    # The rate loop's integral, which takes up the torque of a load that is held off centre.
+    for axis in range(2):
+        shortfall = clamp(rates[axis] - body.angular_velocity[axis], -1.0, 1.0) if body.aloft > 0.05 else 0.0
+        memory[TRIM + axis] = clamp(memory[TRIM + axis] + 2.0 * period * shortfall, -3.0, 3.0)
+    put(memory, add(rates, (memory[TRIM], memory[TRIM + 1], 0.0)))
 
 
 @inline
@@ -217,8 +224,9 @@ def obey(body: Body, spec: Any) -> None:
 def mix(body: Body, spec: Any) -> tuple[float, float, float, float]:
     """The rate loop, and the rotor speeds that give its torque. Roll and pitch outrank thrust, and yaw is last."""
     error, full = sub(vector(body.memory), vector(body.angular_velocity)), 4.0 * spec.max_thrust
-    roll = clamp(spec.rate_gain * body.inertia[0] * error[0] / (spec.lever * full), -0.25, 0.25)
-    pitch = clamp(spec.rate_gain * body.inertia[1] * error[1] / (spec.lever * full), -0.25, 0.25)
+    gain = spec.rate_gain * (1.0 + body.burden)
+    roll = clamp(gain * body.inertia[0] * error[0] / (spec.lever * full), -0.25, 0.25)
+    pitch = clamp(gain * body.inertia[1] * error[1] / (spec.lever * full), -0.25, 0.25)
     yaw = 0.5 * spec.rate_gain * body.inertia[2] * error[2] / (spec.torque_per_thrust * full)
     swing = abs(roll) + abs(pitch)
     share = clamp(body.memory[THRUST] / full, swing, 1.0 - swing)

@@ -11,7 +11,7 @@ from ..commands import Drive, GoTo, Hold, Sticks, Velocity
 from ..physics.bodies import GRAVITY, Body
 from ..physics.islands import Rig
 from ..physics.panda import bullet
-from ..physics.vectors import clamp, dot, heading_of, quaternion, to_world, vector, wrap
+from ..physics.vectors import UP, clamp, dot, heading_of, quaternion, to_body, to_world, vector, wrap
 from .orders import DRIVE, GO_TO, STICKS, UNSET, VELOCITY
 from .vehicle import Definition, NonNegative, Positive, Side, Vehicle
 
@@ -159,14 +159,16 @@ def roll(bodies: Any, rows: Any, constants: Any) -> None:
                 error = memory[SPEED] - speed
                 memory[EFFORT] = memory[EFFORT] + 3.0 * clamp(error, -0.3, 0.3) * spec.dt if memory[SPEED] else 0.0
                 memory[EFFORT] = clamp(memory[EFFORT], -spec.max_force / body.mass, spec.max_force / body.mass)
-                if memory[SPEED] or abs(speed) > 0.3:
+                if body.towed and not memory[SPEED]:  # roll freely, and follow the bar
+                    brake, memory[STEERING] = 0.0, clamp(body.tow_angle, -spec.max_steering, spec.max_steering)
+                elif memory[SPEED] or abs(speed) > 0.3:
                     force, brake = body.mass * (4.0 * error + memory[EFFORT]) + uphill, 0.0
         force = clamp(force, -spec.max_force, spec.max_force)
         body.battery = max(body.battery - max(force * speed, 0.0) * spec.dt / (3600.0 * spec.battery_capacity), 0.0)
 
         # Brakes are friction: whatever stops the wheels, up to a limit. Bullet's own brake chatters at rest.
         limit = brake * spec.max_brake + spec.rolling_resistance * body.mass * GRAVITY
-        if abs(force - uphill) > limit:
+        if abs(force - uphill) > limit and not (body.towed and force == 0.0):
             body.still = 0.0
         force += clamp(uphill - force - 0.25 * body.mass * speed / spec.dt, -limit, limit)
 
@@ -175,3 +177,7 @@ def roll(bodies: Any, rows: Any, constants: Any) -> None:
         body.actuators[1] = speed
         body.controls[0], body.controls[1] = math.tan(body.actuators[0]), force
         body.landed = body.aloft < 0.1
+        # Bullet's tyres only damp a sideways slide, so on a slope they would creep without this.
+        _, sideways, upright = to_body(quaternion(body.rotation), UP)
+        holds = body.aloft < 0.02 and abs(sideways) < min(spec.grip, 1.0) * upright
+        body.force[1] = body.mass * GRAVITY * sideways if holds else 0.0

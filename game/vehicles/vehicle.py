@@ -21,12 +21,16 @@ if TYPE_CHECKING:
 Positive = Annotated[float, msgspec.Meta(ge=1e-6, le=1e6)]
 NonNegative = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Side = Annotated[float, msgspec.Meta(ge=0.02, le=8)]
+Offset = Annotated[float, msgspec.Meta(ge=-8, le=8)]
 
 GUIDANCE_PERIOD = 0.008  # s between runs of a controller's outer loops
 
 
 class Definition(Table, frozen=True, kw_only=True):
     """The keys that all definitions share."""
+
+    #: A loose prop has no pilot, and belongs to whoever takes it.
+    loose: ClassVar[bool] = False
 
     kind: str
     mass: Positive
@@ -35,6 +39,7 @@ class Definition(Table, frozen=True, kw_only=True):
     drag_area: NonNegative = 0.0  # drag coefficient times area
     friction: Annotated[float, msgspec.Meta(ge=0, le=10)] = 0.8
     crash_speed: Positive | None = None  # unbreakable if left out
+    hook: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)  # where a cable is tied, from the centre of mass
     sensors: tuple[dict[str, Any], ...] = ()  # read by game/sensors
 
     @property
@@ -95,12 +100,8 @@ def load_definition(kind: str | Path | Definition) -> Any:
         raise ValueError(f"A vehicle's kind is a name or the path of a definition, not {kind!r}.")
     if kind in _built_in_names():
         return _built_in(kind)
-    from ..sensors import check_sensors  # which imports this package
-
     path = locate("vehicle", kind, ASSETS / "vehicles")
-    definition = _read(path)
-    check_sensors(definition.sensors, path)
-    return definition
+    return build_definition(read_toml(path), path)
 
 
 @cache
@@ -110,15 +111,19 @@ def _built_in_names() -> set[str]:
 
 @cache
 def _built_in(name: str) -> Definition:
-    return _read(ASSETS / "vehicles" / f"{name}.toml")
+    return build_definition(read_toml(ASSETS / "vehicles" / f"{name}.toml"), name)
 
 
-def _read(path: Path) -> Definition:
-    tables = read_toml(path)
+def build_definition(tables: dict[str, Any], source: str | Path) -> Definition:
+    """Check a definition file's tables. Errors name `source`."""
+    from ..sensors import check_sensors  # which imports this package
+
     if not isinstance(tables.get("kind"), str):
-        raise ValueError(f"{path}: `kind` must name one of: {', '.join(registry.names('vehicles'))}.")
+        raise ValueError(f"{source}: `kind` must name one of: {', '.join(registry.names('vehicles'))}.")
     try:
         schema = registry.load("vehicles", tables["kind"]).schema
     except ValueError as error:
-        raise ValueError(f"{path}, at `kind`: {error}") from None
-    return convert(tables, schema, path)
+        raise ValueError(f"{source}, at `kind`: {error}") from None
+    definition = convert(tables, schema, source)
+    check_sensors(definition.sensors, source)
+    return definition
