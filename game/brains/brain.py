@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ..commands import Command
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from ..sensors import Sensors
     from ..simulation import Fleet, Simulation
+    from ..world import Map
 
 
 class Senses:
@@ -22,6 +23,7 @@ class Senses:
         self.simulation = simulation
         self.vehicle = vehicle  # a fleet of one
         self.number = number  # from 1, and different for each vehicle in a session
+        self.step = 1 / simulation.rate  # seconds of simulation time from one thought to the next
 
     @property
     def time(self) -> float:
@@ -43,8 +45,7 @@ class Senses:
 
     @property
     def heading(self) -> float:
-        w, x, y, z = self.rotation
-        return float(np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)))
+        return float(self.vehicle.heading[0])
 
     @property
     def battery(self) -> float:
@@ -62,7 +63,12 @@ class Senses:
     def sensors(self) -> Sensors:
         from ..sensors import Sensors
 
-        return Sensors(self.simulation, self.vehicle)
+        return Sensors(self.simulation, self.vehicle, self.number)
+
+    def forget(self) -> None:
+        """Drop the sensors' held readings, because the vehicle has been moved by hand."""
+        if "sensors" in vars(self):
+            self.sensors.forget()
 
     def read(self, sensor: str) -> Any:
         """The latest reading of the sensor with this name in the vehicle's definition."""
@@ -93,6 +99,7 @@ class Brain:
     """
 
     #: Thoughts per second of simulation time. Above the physics rate, the vehicle takes substeps.
+    #: `start` may lower it.
     rate: float = 30.0
     #: Simulation time waits for this brain. `think` may block for a few milliseconds, then returns `Wait()`.
     lockstep: bool = False
@@ -106,6 +113,9 @@ class Brain:
     def __init__(self, argument: str = "") -> None:
         if argument:
             raise ValueError(f"This brain takes no argument, but was given {argument!r}.")
+
+    def prepare(self, map: Map) -> None:
+        """Called while a match loads: the time for anything slow, such as compiling the ray kernels."""
 
     def start(self, senses: Senses) -> None:
         """Called when the brain is given a vehicle: at the start of each match, and on rejoining."""

@@ -31,6 +31,8 @@ class Pilot:
         self._commanded_at = math.inf  # simulation time
         self._waiting_since: float | None = None  # wall time
         brain.start(senses)
+        self.period = max(1, int(senses.simulation.rate / brain.rate))  # in ticks
+        senses.step = self.period / senses.simulation.rate
 
     @property
     def overdue(self) -> bool:
@@ -94,7 +96,7 @@ class Crew:
             for pilot in self.pilots:
                 if pilot.due <= simulation.tick:
                     if self._consult(pilot, began + span):
-                        pilot.due = simulation.tick + max(1, int(simulation.rate / pilot.brain.rate))
+                        pilot.due = simulation.tick + pilot.period
                     elif pilot.overdue:
                         pilot.due = tick
                     else:

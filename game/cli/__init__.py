@@ -1,0 +1,5 @@
+"""The `digital-battle` command."""
+
+from .app import main
+
+__all__ = ["main"]

@@ -1,0 +1,113 @@
+"""The base of every scenario's settings and rules."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
+
+import numpy as np
+from msgspec import Meta
+
+from ..files import Table
+
+if TYPE_CHECKING:
+    from ...net import Actor
+    from ..brains.brain import Brain
+    from ..session.actors import Avatar
+    from ..session.match import Match
+    from ..session.referee import Referee
+    from ..session.snapshot import Snapshot
+    from ..vehicles.vehicle import Definition
+    from ..world import Map
+
+RoleName = Annotated[str, Meta(min_length=1, max_length=24)]
+
+
+class Role(Table):
+    vehicle: str
+    seats: Annotated[int, Meta(ge=0, le=256)] = 1
+    #: Built-in brains make up this many vehicles, and players take over from them.
+    at_least: Annotated[int, Meta(ge=0, le=4096)] = 0
+
+
+class Settings(Table):
+    """The keys of every scenario file. Rules with keys of their own subclass this."""
+
+    rules: str
+    roles: Annotated[dict[RoleName, Role], Meta(min_length=1, max_length=32)]
+    description: Annotated[str, Meta(max_length=400)] = ""
+    map: str = "desert-village"
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    players: Annotated[int, Meta(ge=1, le=256)] = 16
+    #: How many clients `run` starts unless told.
+    clients: Annotated[int, Meta(ge=0, le=256)] = 1
+    duration: Annotated[float, Meta(gt=0, le=1e7)] | None = None
+    physics_rate: Annotated[int, Meta(ge=100, le=4000)] = 240
+    network_rate: Annotated[int, Meta(ge=5, le=150)] = 30
+
+
+class Start(NamedTuple):
+    position: np.ndarray
+    heading: float
+    on_ground: bool = True
+
+
+class Observer:
+    """Watches every machine of a `run` at once, to measure what no single machine can know."""
+
+    def look(self, host: Match, players: Sequence[Match]) -> None:
+        """Called once per network tick, before the host takes its next. Each machine stands at its `match.tick`."""
+
+    def metrics(self) -> dict[str, Any]:
+        return {}
+
+
+class Scenario:
+    """The rules of a match. Each machine makes its own instance from the same data."""
+
+    schema: ClassVar[type[Settings]] = Settings
+    #: Actor classes beyond `Avatar` and `Person`.
+    actors: ClassVar[tuple[type[Actor], ...]] = ()
+
+    def __init__(self, name: str, settings: Settings, map: Map, vehicles: Mapping[str, Definition]) -> None:
+        self.name, self.settings, self.map = name, settings, map
+        self.vehicles = vehicles  # by role
+
+    # On every machine.
+
+    def start(self, role: str, number: int) -> Start:
+        """Where vehicle `number` (from 1) starts and respawns."""
+        positions, headings = self.map.start_points(number)
+        return Start(positions[-1], float(headings[-1]))
+
+    def brain(self, avatar: Avatar, match: Match) -> Brain | None:
+        """The `auto` brain. None leaves the vehicle to `tick`, which can steer many at once."""
+        raise NotImplementedError
+
+    def annotate(self, snapshot: Snapshot, match: Match) -> Snapshot:
+        """Add what the window shows of this scenario, such as its `objective`."""
+        return snapshot
+
+    # On the host.
+
+    def begin(self, referee: Referee) -> None:
+        """Spawn whatever is not a role's vehicle."""
+
+    def tick(self, referee: Referee) -> None:
+        """Run the rules for one network tick. `referee.finish("won")` ends the match."""
+
+    def metrics(self, referee: Referee) -> dict[str, Any]:
+        return {}
+
+    # In `run` only.
+
+    def cast(self, clients: int, first: str | None = None) -> list[str]:
+        """A role for each client: every role in turn, while it has seats."""
+        roles = self.settings.roles
+        seats = [name for turn in range(self.settings.players) for name in roles if turn < roles[name].seats]
+        if first in seats:
+            seats.remove(first)
+        return [*([first] if first else []), *seats][:clients]
+
+    def observer(self) -> Observer | None:
+        return None

@@ -1,0 +1,56 @@
+"""What the game replicates. A new replicated property is one line here."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...net import Actor, Condition, Float, HostWorld, Int, Replicated, Rotation, Text, Vector, client, server
+
+if TYPE_CHECKING:
+    from .match import Match
+
+
+class Avatar(Actor):
+    """A vehicle. Its owner simulates it, and everyone else interpolates."""
+
+    net_cull_distance = 1500.0
+    hot_distance = 120.0  # beyond the reach of a lidar
+    max_speed = 100.0
+
+    position = Replicated(Vector(0.01), from_owner=True)
+    rotation = Replicated(Rotation(0.2), from_owner=True)
+    actuators = Replicated(Vector(0.05, size=4, smooth=False, tolerance=0.2), from_owner=True)
+    battery = Replicated(Float(0.01), default=1.0, from_owner=True)
+
+    seat = Replicated(Text(96), condition=Condition.INITIAL_ONLY)  # the scenario's role
+    number = Replicated(Int(1, 65535), default=1, condition=Condition.INITIAL_ONLY)
+    driver = Replicated(Text(160))  # the name on its tag
+
+    @property
+    def match(self) -> Match | None:
+        """This machine's part in the match, once it has begun."""
+        return self.world.game_instance
+
+    @server(reliable=True)
+    def respawn(self) -> None:
+        if self.match and isinstance(self.world, HostWorld):
+            self.world.teleport(self, **self.match.start_pose(self.seat, self.number))
+            self.repair()
+
+    @client(reliable=True)
+    def repair(self) -> None:
+        if self.match:
+            self.match.restart(self)
+
+    def on_corrected(self) -> None:
+        if self.match:
+            self.match.correct(self)
+
+
+class Person(Actor):
+    """A non-player character, moved by the host."""
+
+    net_cull_distance = 300.0
+
+    position = Replicated(Vector(0.01))
+    rotation = Replicated(Rotation(0.2))

@@ -1,0 +1,65 @@
+"""A player's side of the game: puts their brain in their vehicle."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...net import Level, PlayerController
+from .. import registry
+from ..brains.brain import Brain
+from ..files import unknown
+from ..scenarios import Scenario, unpack
+from .actors import Avatar
+from .match import Match
+from .referee import level_of
+
+
+def make_brain(choice: str) -> Brain | None:
+    """The brain for `--brain NAME[:ARGUMENT]`, or None for `auto`, which each scenario supplies."""
+    name, _, argument = choice.partition(":")
+    if choice == "auto":
+        return None
+    if name not in (names := registry.names("brains")):
+        raise unknown("brain", choice, ["auto", *names])
+    return registry.load("brains", name)(argument)
+
+
+class Player(PlayerController):
+    """With no brain, the scenario's own plays. `stay` is how many seconds to play before leaving."""
+
+    scenario: Scenario
+
+    def __init__(self, brain: Brain | None = None, *, patient: bool = False, stay: float | None = None) -> None:
+        self.brain, self._patient, self._stay = brain, patient, stay
+        self.match: Match | None = None  # the latest, which may be over
+        self.playing = False
+        self.results: dict[str, Any] | None = None
+        self.joined_at = 0.0  # seconds into the match
+
+    def load(self, scenario: str, data: bytes) -> Level:
+        self.scenario, self.playing, self.results = unpack(data), False, None
+        if self.brain:
+            self.brain.prepare(self.scenario.map)
+        return level_of(self.scenario)
+
+    def match_started(self) -> None:
+        assert self.client.world
+        rate = self.brain.rate if self.brain else 1.0
+        start = self.client.start_tick
+        self.match = Match(
+            self.scenario, self.client.world, start, self._brain_for, brain_rate=rate, patient=self._patient
+        )
+        self.playing, self.joined_at = True, (self.client.tick - start) / self.client.rate
+
+    def tick(self, tick: int) -> None:
+        assert self.match
+        self.match.step(tick)
+        if self._stay is not None and self.match.time - self.joined_at >= self._stay:
+            self.client.close()
+
+    def match_ended(self, results: dict[str, Any]) -> None:
+        self.playing, self.results = False, results
+
+    def _brain_for(self, avatar: Avatar) -> Brain | None:
+        assert self.match
+        return self.brain or self.scenario.brain(avatar, self.match)

@@ -1,0 +1,204 @@
+"""A running session on this machine: a driver with a host, a player, or both."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from threading import Thread
+from time import perf_counter
+from typing import Any
+
+from ...net import Client, Driver, Host, Trace
+from .match import Match
+from .player import Player
+from .publishing import lobby_of, snapshot_of
+from .referee import Referee
+from .snapshot import Lobby, Snapshot
+
+FRAME = 1 / 120  # seconds between snapshots in a match
+IDLE_FRAME = 1 / 20
+
+
+class Session:
+    """`run` it on this thread, or `start` it on another and hand it to a window as a `Game`.
+
+    `players[0]` is the person at this machine. Only `run` has more.
+    """
+
+    def __init__(self, driver: Driver, referee: Referee | None, players: list[Player], facts: Lobby) -> None:
+        self.driver, self.referee, self.players = driver, referee, players
+        self.resources = ExitStack()  # closed when the session ends
+        self.watchers: list[Callable[[], object]] = []  # called every `watch_period` of the driver's clock
+        self.watch_period = 0.1
+        self.snapshot = Snapshot(lobby=facts)
+        self.finished = False
+        self.error = ""
+        self.wall_seconds = 0.0  # of the latest match
+        self._facts = facts
+        self._began: float | None = None
+        self._thread: Thread | None = None
+        self._crash: BaseException | None = None
+
+    @property
+    def host(self) -> Host | None:
+        return self.referee and self.referee.host
+
+    @property
+    def client(self) -> Client | None:
+        return self.players[0].client if self.players else None
+
+    @property
+    def node(self) -> Host | Client:
+        """The end of the network that this machine answers for."""
+        return self.host or self.players[0].client
+
+    @property
+    def trace(self) -> Trace:
+        return self.node.trace
+
+    @property
+    def matches(self) -> list[Match]:
+        """Each part of the latest match that is played here, the host's first."""
+        parts = [getattr(self.referee, "match", None), *(player.match for player in self.players)]
+        return [match for match in parts if match]
+
+    def run(self, publish: bool = False) -> None:
+        """Play to the end. Afterwards, `error` says what went wrong, if anything did."""
+        try:
+            with self.resources:
+                while not all(node.finished for node in (self.node, *(player.client for player in self.players))):
+                    playing = self.node.stage == "playing"
+                    self._time_match(playing)
+                    period = (FRAME if playing else IDLE_FRAME) if publish else self.watch_period
+                    self.driver.run(seconds=period)
+                    self._tend()
+                    if publish:
+                        self._publish()
+                self._time_match(False)
+        finally:
+            self.finished = True
+
+    def start(self) -> Session:
+        def run() -> None:
+            try:
+                self.run(publish=True)
+            except ValueError as error:
+                self.error = str(error)
+            except BaseException as crash:
+                self.error, self._crash = f"internal error: {crash!r}", crash
+
+        self._thread = Thread(target=run, name="simulation", daemon=True)
+        self._thread.start()
+        return self
+
+    def wait(self) -> None:
+        """Leave, and wait for the thread that `start` made."""
+        self.leave()
+        if self._thread:
+            self._thread.join()
+        if self._crash:
+            raise self._crash
+
+    def report(self) -> dict[str, Any]:
+        """What `--json` writes."""
+        matches = self.matches
+        results = (self.referee or self.players[0]).results or {}
+        digest = hashlib.sha256()
+        for match in matches:
+            digest.update(match.simulation.state_hash().encode())
+        return {
+            "schema_version": 1,
+            "scenario": self.node.game_state.scenario,
+            "seed": matches[0].scenario.settings.seed if matches else None,
+            "sim_seconds": results.get("sim_seconds", matches[0].time if matches else 0.0),
+            "wall_seconds": self.wall_seconds,
+            "outcome": results.get("outcome", "ended"),
+            "state_hash": digest.hexdigest()[:32],
+            "metrics": results.get("metrics", {}),
+        }
+
+    def picture(self) -> Snapshot:
+        """The last moment of the latest match, as the first player saw it, or else the host."""
+        if not (match := (self.players and self.players[0].match) or next(iter(self.matches), None)):
+            raise ValueError("There is no screenshot to take, because no match began.")
+        return snapshot_of(match, match.tick / match.world.rate, self._lobby())
+
+    # The `Game` protocol. Requests cross to the driver's thread.
+
+    def choose_role(self, role: str) -> None:
+        self._ask(self.players[0].client.choose_role, role)
+
+    def set_ready(self, ready: bool) -> None:
+        self._ask(self.players[0].client.set_ready, ready)
+
+    def say(self, text: str) -> None:
+        self._ask((self.client or self.node).say, text)
+
+    def leave(self) -> None:
+        for player in self.players:
+            if player.brain:
+                player.brain.finished = True  # a lockstep brain may be holding the driver
+        self.end_match()
+        self.driver.stop()
+
+    def choose_scenario(self, name: str) -> None:
+        if self.host:
+            self._ask(self.host.choose_scenario, name)
+
+    def start_match(self) -> None:
+        if self.host:
+            self._ask(self.host.start_match)
+
+    def end_match(self) -> None:
+        if referee := self.referee:
+            self._ask(lambda: referee.host.stage == "playing" and referee.finish())
+
+    def kick(self, player: int, ban: bool = False) -> None:
+        if self.host:
+            self._ask(self.host.ban if ban else self.host.kick, player)
+
+    def _ask(self, request: Callable[..., object], *arguments: object) -> None:
+        def carry_out() -> None:
+            try:
+                request(*arguments)
+            except ValueError as refusal:
+                (self.client.notice if self.client else self.node.say)(str(refusal))
+
+        self.driver.post(carry_out)
+
+    def _time_match(self, playing: bool) -> None:
+        if self._began is not None:
+            self.wall_seconds = perf_counter() - self._began
+        self._began = (self._began or perf_counter()) if playing else None
+
+    def _tend(self) -> None:
+        for player in self.players:
+            done = self._facts.solo and player.brain and player.brain.finished
+            if done or (player.client.error and not self.error):
+                self.error = str(player.client.error or "")
+                self.leave()
+        for watcher in self.watchers:
+            watcher()
+
+    def _lobby(self) -> Lobby:
+        node, me = self.client or self.node, self.client.player_id if self.client else 0
+        facts = replace(self._facts, description=self.referee.scenario.settings.description) if self.referee else None
+        return lobby_of(node.game_state, me, facts or self._facts)
+
+    def _publish(self) -> None:
+        player, lobby = self.players[0], self._lobby()
+        client, match = player.client, player.match
+        if match and player.playing and client.connected:
+            now = min(client.time(self.driver.now()), (match.tick + 0.999) / client.rate)
+            match.advance(now * client.rate)
+            self.snapshot = snapshot_of(match, now, lobby)
+        elif player.results and client.stage == "lobby":
+            results = player.results
+            outcome, metrics = str(results.get("outcome", "ended")), results.get("metrics")
+            metrics = metrics if isinstance(metrics, dict) else {}
+            self.snapshot = replace(self.snapshot, stage="results", lobby=lobby, outcome=outcome, metrics=metrics)
+        elif client.connected or not client.finished:
+            stage = "connecting" if not client.connected else "lobby" if client.stage == "lobby" else "loading"
+            self.snapshot = Snapshot(stage, lobby, perf_counter())
