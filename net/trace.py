@@ -2,6 +2,7 @@
 
 import os
 from array import array
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -51,6 +52,8 @@ class Trace:
 
     def __init__(self, node: str, profile: bool) -> None:
         self.node = node
+        self.counters: Counter[str] = Counter()
+        """Events that the game wants counted, by name."""
         self._profile = profile
         self._second: int | None = None
         self._named: dict[str, Meter] = {}
@@ -128,6 +131,7 @@ class Trace:
             "connections": self.connections(),
             "frames": self._frame_rows(),
             **self._replication(),
+            "counters": dict(self.counters),
         }
 
     def write(self, path: str | os.PathLike[str]) -> None:
@@ -157,6 +161,5 @@ class Trace:
     def _replication(self) -> dict[str, list[Row]]:
         if self._world is None:
             return self._past
-        traffic = self._world.traffic
-        now = {"actors": traffic.actors(), "properties": traffic.properties(), "rpcs": traffic.rpcs()}
+        now = self._world.traffic.tables()
         return {key: [*self._past[key], *({**row, "match": self._match} for row in now[key])] for key in now}

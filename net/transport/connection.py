@@ -5,6 +5,10 @@
 
 Packets leave only in `flush`. Called once a tick, it puts acknowledgements, messages and state
 in one packet.
+
+Replies go to wherever the peer's last authentic data came from, as in WireGuard, and qh3 is never
+told of a move. Its own migration follows only three, and under loss its probes of the old path
+multiply until they starve the stream.
 """
 
 import os
@@ -48,7 +52,7 @@ class Connection:
     """Open, then `leaving` while last words get through, then `closed`, then `finished`."""
 
     def __init__(self, quic: QuicConnection, address: Address, meter: Meter, limits: Limits, now: float) -> None:
-        self.address = address
+        self.address = self._first_address = address
         self.meter = meter
         self.opened = now
         self.established = False
@@ -98,7 +102,7 @@ class Connection:
         self.meter.packets_received += 1
         quic = self._quic
         try:
-            quic.receive_datagram(data, address, now)
+            quic.receive_datagram(data, self._first_address, now)
         except Exception:  # qh3's TLS parser lets many kinds of exception escape
             self._abandon()
             return []
@@ -140,8 +144,8 @@ class Connection:
             header = (len(payload) | channel << 24).to_bytes(HEADER_BYTES, "little")
             try:
                 self._quic.send_stream_data(STREAM, header + payload)
-            except QuicConnectionError:
-                self._abandon()
+            except (QuicConnectionError, ValueError):  # the peer never opened the stream, or has stopped it
+                self.close(self._flushed)
 
     def send_datagram(self, channel: int, payload: bytes) -> None:
         if not self.closed:
@@ -155,8 +159,10 @@ class Connection:
         """The bytes of state that this tick may send."""
         core = self._quic._core
         assert core
-        rtt = core.smoothed_rtt or 0.0
-        return self.budget.grant(dt, core.congestion_window, rtt, self._backlog > 0)
+        window = core.congestion_window
+        # qh3's backlog leaves out lost bytes that wait to be sent again, so a full window counts too.
+        stream_waiting = self._backlog > 0 or core.bytes_in_flight > window
+        return self.budget.grant(dt, window, core.smoothed_rtt or 0.0, core.loss_total, stream_waiting)
 
     def flush(self, now: float) -> list[Packet]:
         # Time that we spent stalled is not the peer's silence.
@@ -172,9 +178,9 @@ class Connection:
             if self.leaving and not self.closed:
                 quic.send_ping(0)  # its acknowledgement reveals a lost goodbye at once
             timer = quic.get_timer()
-            if timer is not None and timer <= now:
+            if timer is not None and timer <= now and not self.closed:  # it could end qh3 before the close is sent
                 quic.handle_timer(now)
-            packets = quic.datagrams_to_send(now)
+            packets = [(data, self.address) for data, _ in quic.datagrams_to_send(now)]
             self._backlog = quic.get_send_buffer_size()
         except QuicConnectionError:
             self._abandon()
@@ -191,9 +197,9 @@ class Connection:
         if not self.established:
             self.close(now)
         elif not (self.leaving or self.closed):
-            self.send_message(channel, last_words)
             self.leaving = True
             self._deadline = now + FAREWELL_SECONDS + 10 * min(self.rtt, 2.0)
+            self.send_message(channel, last_words)
 
     def close(self, now: float) -> None:
         """Close, and stay for the packets still under way, so that both ends count the same."""
