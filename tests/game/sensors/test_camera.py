@@ -99,6 +99,16 @@ def test_noise_is_seeded_and_has_the_deviations_asked_for(carrier):
     assert first.depth[wall].std() == pytest.approx(0.4, rel=0.05)
 
 
+def test_more_sizes_than_the_renderer_keeps_all_work(carrier):
+    sizes = [(9 + 2 * n, 15) for n in range(7)]
+    tables = [CAMERA | {"name": str(size), "size": size} for size in sizes]
+    sensors = carrier(*tables, map=YARD)[2]
+    for width, height in [*sizes, sizes[1], sizes[0]]:
+        sensors.forget()
+        depth = sensors.read(str((width, height))).depth
+        assert depth.shape == (height, width) and depth[7, width // 2] == pytest.approx(20, abs=0.01)
+
+
 def test_a_dead_renderer_is_reported_once_and_replaced(carrier):
     sensors = carrier(CAMERA, map=YARD)[2]
     before = sensors.read("camera")
