@@ -43,21 +43,19 @@ class Frame:
     sender: Address
     number: int | None  # the Gazebo backend does not count
     outputs: tuple[float, ...]  # the first four: 0 at 1000 µs, 1 at 2000 µs, and -1 for no pulse
-
-    @property
-    def silent(self) -> bool:
-        return all(output == -1.0 for output in self.outputs)
+    booting: bool = False  # Gazebo: SITL starts with 1000 µs on the unused channels, and later no pulse
 
     def restarts(self, last: "Frame") -> bool:
         """Whether this comes from a later run of SITL than `last`."""
         if self.number is None or last.number is None:
-            return self.number != last.number or (self.silent and not last.silent)
+            return self.number != last.number or (self.booting and not last.booting)
         return self.number < last.number or self.sender != last.sender
 
 
 def parse_frame(data: bytes, sender: Address) -> Frame | None:
     if len(data) == _GAZEBO_FRAME.size:
-        return Frame(sender, None, _GAZEBO_FRAME.unpack(data)[:4])
+        outputs = _GAZEBO_FRAME.unpack(data)
+        return Frame(sender, None, outputs[:4], booting=not any(outputs[4:]))
     if len(data) in _JSON_MAGIC:
         magic, _, number, *pulses = _JSON_FRAME.unpack_from(data)
         if magic == _JSON_MAGIC[len(data)]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .link import Message, mav
-from .orders import Refusal, within
+from .orders import within
 
 
 class Parameter(NamedTuple):
@@ -28,12 +28,10 @@ class Parameters(dict[str, float]):
     def __init__(self) -> None:
         super().__init__({name: parameter.default for name, parameter in PARAMETERS.items()})
 
-    def named_in(self, message: Message) -> str:
+    def named_in(self, message: Message) -> str | None:
         index = getattr(message, "param_index", -1)
         name = _NAMES[index] if 0 <= index < len(_NAMES) else message.param_id
-        if name not in self:
-            raise Refusal(f"there is no parameter {name or index!r}")
-        return name
+        return name if name in self else None
 
     def set(self, name: str, value: float) -> None:
         self[name] = within(value, PARAMETERS[name].low, PARAMETERS[name].high, name)

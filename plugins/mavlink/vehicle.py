@@ -148,6 +148,10 @@ class MavlinkBrain(Brain):
 
     def _parameter(self, message: Message) -> None:
         name = self._parameters.named_in(message)
+        if name is None:  # clients probe for PX4's other parameters, so this stays out of the log
+            asked = message.param_id.encode("ascii", "replace"), getattr(message, "param_index", -1)
+            unknown = mav.MAVLink_param_error_message(*sender(message), *asked, mav.MAV_PARAM_ERROR_DOES_NOT_EXIST)
+            return self._link.send(unknown)
         try:
             if message.msgname == "PARAM_SET":
                 self._parameters.set(name, message.param_value)
