@@ -34,7 +34,7 @@ class Tag(net.GameMode):
         it = next((runner for runner in runners if runner.it), None)
         near = [r for r in runners if it is None or (not r.it and np.linalg.norm(r.position - it.position) < 2)]
         if near and tick > self.safe_until:
-            self.safe_until = tick + 60
+            self.safe_until = tick + 60 if it else 0
             for runner in runners:
                 runner.it = runner == near[0]
 

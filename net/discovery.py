@@ -13,9 +13,11 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv4Interface
 from typing import Self
 
 import ifaddr
+from zeroconf import Error as ZeroconfError
 from zeroconf import IPVersion, ServiceBrowser, ServiceInfo, ServiceStateChange, Zeroconf
 
 from .address import LOOPBACK, Address
@@ -75,6 +77,11 @@ def read_listing(record: dict[bytes, bytes | None], address: Address, ping_ms: f
     )
 
 
+def _interfaces() -> list[IPv4Interface]:
+    ips = [ip for adapter in ifaddr.get_adapters() for ip in adapter.ips if ip.is_IPv4]
+    return [IPv4Interface(f"{ip.ip}/{ip.network_prefix}") for ip in ips]
+
+
 class _Service:
     """mDNS and a thread, for the length of a `with` block."""
 
@@ -115,14 +122,14 @@ class Announcer(_Service):
                 self._zeroconf.update_service(announced := info)
 
     def _info(self) -> ServiceInfo:
-        addresses = [ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips if isinstance(ip.ip, str)]
         return ServiceInfo(
             SERVICE,
             f"{self._id}.{SERVICE}",
             port=self._port,
             properties=describe(self._host.game_state),
             server=f"{self._id}.local.",
-            parsed_addresses=[address for address in addresses if not address.startswith("127.")] or [LOOPBACK],
+            parsed_addresses=[str(interface.ip) for interface in _interfaces() if not interface.is_loopback]
+            or [LOOPBACK],
         )
 
 
@@ -147,13 +154,19 @@ class Browser(_Service):
             self._names = self._names | {name}
 
     def _ping(self, sock: socket.socket) -> dict[bytes, tuple[ServiceInfo, Address, float]]:
-        infos = [self._zeroconf.get_service_info(SERVICE, name, timeout=200) for name in self._names]
+        infos: list[ServiceInfo | None] = []
+        for name in self._names:
+            with suppress(ZeroconfError):  # a malformed name
+                infos.append(self._zeroconf.get_service_info(SERVICE, name, timeout=200))
+        networks = [interface.network for interface in _interfaces()]
         probes: dict[bytes, tuple[ServiceInfo, Address, float]] = {}
         for info in filter(None, infos):
-            for machine in info.parsed_addresses(IPVersion.V4Only)[:MAX_ADDRESSES]:
+            # A record must not be able to point our pings beyond the networks that we are on.
+            machines = info.parsed_addresses(IPVersion.V4Only)
+            for machine in [m for m in machines if any(IPv4Address(m) in n for n in networks)][:MAX_ADDRESSES]:
                 token, address = secrets.token_bytes(TOKEN_BYTES), (machine, info.port or 0)
                 probes[token] = info, address, time.perf_counter()
-                with suppress(OSError):  # an address on a network that we are not part of
+                with suppress(OSError):
                     sock.sendto(make_probe(token), address)
         return probes
 

@@ -3,9 +3,11 @@
 import os
 from array import array
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from .address import Address
 from .json_file import write_json
@@ -14,7 +16,6 @@ from .replication import World
 SCHEMA_VERSION = 1
 COUNTS = ("bytes_sent", "bytes_received", "packets_sent", "packets_received")
 UNJOINED = "(unjoined)"
-LONGEST_GAP = 3600  # seconds; bounds the empty bins that one jump of a clock can make
 
 Row = dict[str, Any]
 
@@ -28,9 +29,8 @@ class Meter:
     bytes_received: int = 0
     packets_sent: int = 0
     packets_received: int = 0
-    first_second: int = 0
     marks: "array[int]" = field(default_factory=lambda: array("q"))
-    """The four counts as they stood at the end of each second."""
+    """For each second with traffic: that second, and the four counts as they stood at its end."""
 
     def counts(self) -> tuple[int, int, int, int]:
         return self.bytes_sent, self.bytes_received, self.packets_sent, self.packets_received
@@ -40,10 +40,16 @@ class Meter:
             setattr(self, key, getattr(self, key) + getattr(other, key))
             setattr(other, key, 0)
 
-    def row(self) -> Row:
-        seconds: Row = {"start": self.first_second}
-        for column, (key, total) in enumerate(zip(COUNTS, self.counts(), strict=True)):
-            seconds[key] = [b - a for a, b in pairwise([0, *self.marks[column :: len(COUNTS)], total])]
+    def mark(self, second: int) -> None:
+        if self.counts() != (tuple(self.marks[-len(COUNTS) :]) or (0,) * len(COUNTS)):
+            self.marks.extend((second, *self.counts()))
+
+    def row(self, this_second: int) -> Row:
+        marks = np.append(self.marks, (this_second, *self.counts())).astype(np.int64).reshape(-1, 1 + len(COUNTS))
+        start = int(marks[0, 0])
+        bins = np.zeros((this_second + 1 - start, len(COUNTS)), np.int64)
+        bins[marks[:, 0] - start] = np.diff(marks[:, 1:], axis=0, prepend=0)
+        seconds = {"start": start, **dict(zip(COUNTS, bins.T.tolist(), strict=True))}
         return {"name": self.name, **dict(zip(COUNTS, self.counts(), strict=True)), "seconds": seconds}
 
 
@@ -55,7 +61,8 @@ class Trace:
         self.counters: Counter[str] = Counter()
         """Events that the game wants counted, by name."""
         self._profile = profile
-        self._second: int | None = None
+        self._second = 0
+        self._offset: float | None = None
         self._named: dict[str, Meter] = {}
         self._unjoined = Meter(UNJOINED)
         self._strangers: set[Meter] = set()  # a meter each, in case they go on to join
@@ -79,7 +86,7 @@ class Trace:
 
     def meter(self, name: str) -> Meter:
         if name not in self._named:
-            self._named[name] = Meter(name, first_second=self._second or 0)
+            self._named[name] = Meter(name)
         return self._named[name]
 
     def name_meter(self, meter: Meter, address: Address, name: str) -> Meter:
@@ -101,16 +108,13 @@ class Trace:
         self._past = self._replication()
         self._world, self._match = world, match
 
-    def advance(self, time: float) -> None:
-        """Close the one-second bins that ended before this session time."""
-        second = int(time)
-        if self._second is None:
-            self._second = self._unjoined.first_second = second
-            for meter in self._named.values():
-                meter.first_second = second
-        elif second > self._second:
+    def advance(self, now: float, time: float) -> None:
+        """Close the one-second bin, if it is over. Bins follow `now`, since a client's session `time` can jump."""
+        if self._offset is None:
+            self._offset, self._second = time - now, int(time)
+        elif (second := int(now + self._offset)) > self._second:
             for meter in (*self._named.values(), self._unjoined):
-                meter.marks.extend(meter.counts() * min(second - self._second, LONGEST_GAP))
+                meter.mark(self._second)
             self._second = second
 
     def frame(self, tick: int, time: float, stage: str) -> None:
@@ -122,7 +126,7 @@ class Trace:
                 self._stages.append(stage)
 
     def connections(self) -> list[Row]:
-        return [meter.row() for meter in self._meters() if any(meter.counts())]
+        return [meter.row(self._second) for meter in self._meters() if any(meter.counts())]
 
     def as_dict(self) -> Row:
         return {
@@ -139,8 +143,9 @@ class Trace:
 
     def _meters(self) -> list[Meter]:
         """Every player's meter, then one for all who never joined."""
-        counts = map(sum, zip(self._unjoined.counts(), *(m.counts() for m in self._strangers), strict=True))
-        unjoined = Meter(UNJOINED, *counts, self._unjoined.first_second, self._unjoined.marks)
+        unjoined = copy(self._unjoined)
+        for stranger in self._strangers:
+            unjoined.take(copy(stranger))
         return [*self._named.values(), unjoined]
 
     def _totals(self) -> list[int]:

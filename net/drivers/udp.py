@@ -13,7 +13,7 @@ from ..session.client import Client
 from ..session.host import Host
 from .loop import Driver, Endpoint
 
-BUFFER_BYTES = 4 << 20  # a tick's packets from hundreds of clients; the system may grant less
+BUFFER_BYTES = 2 << 20  # a tick's packets from hundreds of clients; the system may grant less
 READS_PER_STEP = 2048  # a flood must not keep the tick waiting
 LONGEST_WAIT = 0.25  # Windows handles Ctrl-C only between waits
 

@@ -133,7 +133,7 @@ class Client(Node):
         clock = self._clock
         clock.advance(now, gently=self._started)
         if clock.synchronised:
-            self.trace.advance(self.time(now))
+            self.trace.advance(now, self.time(now))
         if connection.established and not self._closing:
             if ping := clock.ping(now):
                 connection.send_datagram(SESSION_CHANNEL, ping)

@@ -166,7 +166,7 @@ class Host(Node):
         if self._epoch is None:
             self._epoch = now
         time = self.time(now)
-        self.trace.advance(time)
+        self.trace.advance(now, time)
         self._tend_seats(now)
         if not self._match and self._should_start():
             self.start_match()

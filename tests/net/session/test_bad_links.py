@@ -178,3 +178,12 @@ def test_stragglers_from_one_match_do_not_disturb_the_next():
     arena.run(30)
     assert ada.finished and ada.error is None and len(ada.controller.results) == 2
     assert len(ada.world.table(Pawn)) == 2
+
+
+def test_a_stall_of_the_whole_process_is_nobodys_silence():
+    arena = Arena()
+    ada = arena.join()
+    arena.play(ada)
+    arena.driver._time += 30
+    arena.run(1)
+    assert arena.rules.events == ["start", ("joined", "Ada")] and ada.tick >= arena.host.tick - 1 > 900
