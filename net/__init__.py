@@ -44,6 +44,7 @@ from .session.messages import PROTOCOL
 from .session.mode import GameMode, Level, PlayerController
 from .session.state import SPECTATOR, ChatLine, GameState, PlayerState, Stage
 from .trace import Trace
+from .transport.rate_limit import RateLimit, RateLimits
 
 __all__ = [
     "DEFAULT_PORT",
@@ -78,6 +79,8 @@ __all__ = [
     "PlayerController",
     "PlayerState",
     "ProtocolError",
+    "RateLimit",
+    "RateLimits",
     "Reference",
     "Replicated",
     "Rotation",

@@ -3,6 +3,7 @@
 import os
 from array import array
 from collections import Counter
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
@@ -60,6 +61,8 @@ class Trace:
         self.node = node
         self.counters: Counter[str] = Counter()
         """Events that the game wants counted, by name."""
+        self.sections: dict[str, Callable[[], Any]] = {}
+        """Further top-level keys, each with the function that gives its value."""
         self._profile = profile
         self._second = 0
         self._offset: float | None = None
@@ -136,6 +139,7 @@ class Trace:
             "frames": self._frame_rows(),
             **self._replication(),
             "counters": dict(self.counters),
+            **{name: make() for name, make in self.sections.items()},
         }
 
     def write(self, path: str | os.PathLike[str]) -> None:

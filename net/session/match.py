@@ -57,7 +57,7 @@ class Match:
         if names := [name for name in sorted({*ours, *message.digests}) if ours.get(name) != message.digests.get(name)]:
             raise SessionError(f"your {' and '.join(names)} differ{'s' * (len(names) == 1)} from the host's")
         if differences := self.world.differences(message.classes):
-            raise SessionError(f"your actor classes differ from the host's, which reports: {'; '.join(differences)}")
+            raise SessionError(f"your actor classes (there) differ from the host's (here): {'; '.join(differences)}")
         self.loading.remove(seat)
         if self.start_tick is None:
             self._waiting.append(seat)

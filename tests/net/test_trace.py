@@ -52,3 +52,10 @@ def test_a_path_that_cannot_be_written_is_named_and_nothing_is_left(played, tmp_
         with pytest.raises(ValueError, match=f"cannot write .*{path.name}"):
             played[0].trace.write(path)
     assert [path.name for path in tmp_path.iterdir()] == ["folder"]
+
+
+def test_a_game_adds_its_own_counters_and_sections():
+    trace = Arena().host.trace
+    trace.counters["late frames"] += 2
+    trace.sections["weather"] = lambda: {"wind": 3}
+    assert trace.as_dict().items() >= {"counters": {"late frames": 2}, "weather": {"wind": 3}}.items()

@@ -179,7 +179,7 @@ def test_a_client_with_other_classes_is_told_which():
 
     arena = Arena()
     refusal = arena.refusal(arena.join(pilot=Pilot(classes=(Pawn, Crate))))
-    assert "actor classes differ" in refusal and "Crate" in refusal and "Pawn" not in refusal
+    assert "differ from the host" in refusal and "Crate" in refusal and "Pawn" not in refusal
 
 
 def test_a_client_that_cannot_load_says_why():
