@@ -66,7 +66,7 @@ class Pilot:
             self.senses.vehicle.command(command)  # pyright: ignore[reportArgumentType]
         except ValueError as error:
             raise BrainFailure(f"a command was refused: {error}") from None
-        self._commanded_at, self.failure = self.senses.time, ""
+        self._commanded_at, self.failure, self._logged = self.senses.time, "", ""
 
     def _fail(self, reason: str, error: Exception | None = None) -> None:
         if not self.failure:

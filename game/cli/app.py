@@ -120,7 +120,7 @@ def run(
 
 def main() -> None:
     for name in registry.names("commands"):
-        app.command(registry.load("commands", name), name=name)
+        app.command(registry.address("commands", name), name=name)  # imported only when it is used
     try:
         app()
     except ValueError as error:

@@ -98,7 +98,7 @@ class Launch:
             raise ValueError(f"{referee.scenario.name} takes from 0 to {seats} clients, not {clients}.")
         if self.brain and not clients:
             raise ValueError("A brain needs a client to run on, but there are 0 clients.")
-        referee.default_duration = RUN_SECONDS
+        referee.patient, referee.default_duration = True, RUN_SECONDS
         host = Host(referee, scenario, players=clients, matches=1, profile=self.profile)
         self._check_role(host)
         driver = VirtualDriver(settings.seed)
