@@ -2,6 +2,6 @@
 
 from .graphics import NoDisplay, check_display
 from .picture import save_picture
-from .window import show
+from .window import show, warm_up
 
-__all__ = ["NoDisplay", "check_display", "save_picture", "show"]
+__all__ = ["NoDisplay", "check_display", "save_picture", "show", "warm_up"]

@@ -49,8 +49,8 @@ CullBinManager.get_global_ptr().add_bin("scenery", CullBinManager.BT_front_to_ba
 CullBinManager.get_global_ptr().add_bin("terrain", CullBinManager.BT_front_to_back, 24)
 
 
-#: A surface keeps neither its engine nor its pipe alive.
-_owners: dict[GraphicsOutput, tuple[GraphicsEngine, GraphicsPipe]] = {}
+#: A surface keeps no hold on its engine.
+_engines: dict[GraphicsOutput, GraphicsEngine] = {}
 
 
 class NoDisplay(ValueError):
@@ -89,8 +89,7 @@ def open_buffer(size: tuple[int, int]) -> GraphicsOutput:
 
 def close(surface: GraphicsOutput) -> None:
     """Close a window or buffer, and every buffer that shares its engine."""
-    surface.engine.remove_all_windows()
-    del _owners[surface]
+    _engines.pop(surface).remove_all_windows()
 
 
 def save_png(surface: GraphicsOutput, path: Path, shrink: int = 1) -> None:
@@ -121,6 +120,7 @@ def _desktop() -> GraphicsPipe:
     raise NoDisplay("There is no display to open a window on. Use --headless to run without one.")
 
 
+@cache
 def _pipe(module: str) -> GraphicsPipe | None:
     pipe = GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
     return pipe if pipe and pipe.is_valid() else None
@@ -136,7 +136,7 @@ def _surface(pipe: GraphicsPipe, properties: WindowProperties, flags: int, sampl
     engine.open_windows()
     if not (surface and surface.is_valid()):
         return None
-    _owners[surface] = engine, pipe
+    _engines[surface] = engine
     return surface
 
 

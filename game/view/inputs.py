@@ -12,8 +12,8 @@ from ..brains.manual import STALE_SECONDS
 from ..commands import Sticks
 
 Action = Literal[
-    "respawn", "attach", "camera", "colours", "next", "chat", "help", "pause",  # in play
-    "accept", "back", "up", "down", "left", "right", "click", "erase",  # in menus
+    "respawn", "attach", "task", "camera", "colours", "next", "chat", "help", "pause",  # in play
+    "accept", "back", "up", "down", "left", "right", "click",  # in menus
 ]  # fmt: skip
 
 
@@ -24,7 +24,7 @@ class Reading:
     sticks: Sticks = field(default_factory=Sticks)
     winch: float = 0.0
     actions: tuple[Action, ...] = ()
-    typed: str = ""
+    typed: str = ""  # "\b" erases
     connected: bool = False
 
 
@@ -44,10 +44,11 @@ AXES = [
     ({"z"}, {"x"}),
 ]
 PLAY_KEYS: dict[str, Action] = {
-    "r": "respawn", "f": "attach", "c": "camera", "v": "colours", "t": "chat", "h": "help", "escape": "pause",
+    "r": "respawn", "f": "attach", "g": "task",
+    "c": "camera", "v": "colours", "t": "chat", "h": "help", "escape": "pause",
 }  # fmt: skip
 MENU_KEYS: dict[str, Action] = {
-    "enter": "accept", "escape": "back", "tab": "next", "mouse1": "click", "backspace": "erase",
+    "enter": "accept", "escape": "back", "tab": "next", "mouse1": "click",
     "arrow_up": "up", "arrow_down": "down", "arrow_left": "left", "arrow_right": "right",
 }  # fmt: skip
 
@@ -58,6 +59,7 @@ class Keyboard:
     def __init__(self, window: GraphicsWindow) -> None:
         self._window = window
         self._held: set[str] = set()
+        self._spent: set[str] = set()  # Held, and not to repeat through one screen after another.
         self._focused = False
         self._polled = float("inf")
 
@@ -74,18 +76,22 @@ class Keyboard:
         for event in self._window.get_input_device(0).get_button_events().events:
             key = event.button.name
             if event.type == ButtonEvent.T_keystroke:
-                typed += chr(event.keycode)
+                typed += chr(event.keycode) if chr(event.keycode).isprintable() else ""
             elif event.type == ButtonEvent.T_raw_up:
                 self._held.discard(key)
             elif event.type == ButtonEvent.T_raw_down and key not in self._held:
                 self._held.add(key)
                 actions += [PLAY_KEYS[key]] if key in PLAY_KEYS else []
-            elif event.type in (ButtonEvent.T_down, ButtonEvent.T_repeat) and key in MENU_KEYS:
-                actions.append(MENU_KEYS[key])
+            elif event.type == ButtonEvent.T_up:
+                self._spent.discard(key)
+            elif event.type == ButtonEvent.T_down and key not in self._spent:
+                typed += "\b" if key == "backspace" else ""
+                actions += [MENU_KEYS[key]] if key in MENU_KEYS else []
+                self._spent |= {key} & {"enter", "escape"}
         # A key let go during a stall, or in another window, may never be reported.
         focused = self._window.get_properties().foreground
         if now - self._polled > STALE_SECONDS or (self._focused and not focused):
-            self._held.clear()
+            self._held, self._spent = set(), set()
         self._focused, self._polled = focused, now
         *sticks, winch = (float(bool(self._held & more) - bool(self._held & less)) for more, less in AXES)
-        return Reading(Sticks(*sticks), winch, tuple(actions), "".join(filter(str.isprintable, typed)), True)
+        return Reading(Sticks(*sticks), winch, tuple(actions), typed, True)

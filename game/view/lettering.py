@@ -33,6 +33,8 @@ def letter(text: str, pixels: int, bold: bool = False) -> TextNode:
 @lru_cache(maxsize=1024)
 def fit(text: str, pixels: int, bold: bool, width: float, keep_end: bool = False) -> tuple[str, float]:
     """The text, cut short with an ellipsis if it is wider than `width`, and its width."""
+    if not text:
+        return "", 0.0  # Panda3D leaves the width of no text undefined.
     shown, keep = text, len(text)
     while (measured := letter(shown, pixels, bold).get_width()) > width and keep:
         keep = min(keep - 1, int(keep * width / measured))

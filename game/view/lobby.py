@@ -3,19 +3,20 @@
 from collections import Counter
 
 from ..session.snapshot import SPECTATOR, Game, Lobby, Player, Snapshot
-from . import hud
+from . import hud, overlay
 from .canvas import Rect
 from .palette import ACCENT, BAD, FAINT, GOOD, INK, SUNK, player_colour
 from .widgets import Widgets
 
 MOST_CHAT = 200
 PLAYERS_A_PAGE = 8
+UNITS = {"_kb_per_s": "KB/s", "_m ": "m", "_s ": "s"}
 OUTCOMES = {"won": "Mission accomplished", "lost": "Mission failed"}
 
 
-def chat_field(ui: Widgets, rect: Rect, draft: str, game: Game) -> str:
+def chat_field(ui: Widgets, rect: Rect, draft: str, game: Game, first: bool = False) -> str:
     """A line that Enter sends. Gives what is left of the draft."""
-    draft, sent = ui.field(rect, draft, "Say something", MOST_CHAT)
+    draft, sent = ui.field(rect, draft, "Say something", MOST_CHAT, first)
     if sent and draft.strip():
         game.say(draft.strip())
     return "" if sent else draft
@@ -33,13 +34,22 @@ def results(ui: Widgets, snapshot: Snapshot) -> bool:
     """How the match went. True once the player has read enough."""
     metrics = list(snapshot.metrics.items())[:12]
     area = ui.sheet(620, 216 + 30 * len(metrics), OUTCOMES.get(snapshot.outcome, "Match over"))
+    overlay.debrief(ui.canvas, snapshot)
     minutes, seconds = divmod(round(snapshot.time), 60)
     for index, (name, value) in enumerate([("time", f"{minutes}:{seconds:02}"), *metrics]):
         y = area.y + 14 + 30 * index
         shown = f"{value:,.3f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
-        ui.canvas.text(area.x, y, name.replace("_", " ").capitalize(), 17, FAINT, width=340)
+        ui.canvas.text(area.x, y, _label(name), 17, FAINT, width=340)
         ui.canvas.text(area.x + area.width, y, shown, 17, bold=True, align=1, width=200)
     return ui.button(Rect(area.x, area.y + area.height - 46, area.width, 46), "Back to the lobby", lit=True)
+
+
+def _label(metric: str) -> str:
+    """Such as "Load error rms (m)" for `load_error_rms_m`."""
+    words = f"{metric.capitalize()} "
+    for suffix, units in UNITS.items():
+        words = words.replace(suffix, f" ({units}) ")
+    return " ".join(words.replace("_", " ").split())
 
 
 class LobbyScreen:

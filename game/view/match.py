@@ -6,7 +6,7 @@ from typing import get_args
 
 from ..commands import Sticks
 from ..session.snapshot import Game, Snapshot
-from . import hud
+from . import hud, overlay
 from .cameras import CameraRig
 from .canvas import Canvas, Rect
 from .inputs import Action
@@ -61,12 +61,15 @@ class MatchView:
         if snapshot.bodies is None:
             return
         coasted = snapshot.bodies.velocity * min(max(now - snapshot.published, 0), MOST_COASTING)
-        bodies = replace(snapshot.bodies, position=snapshot.bodies.position + coasted * (len(snapshot.cables) == 0))
+        if len(snapshot.cables):  # Their ends would be left behind.
+            coasted = 0.0
+        bodies = replace(snapshot.bodies, position=snapshot.bodies.position + coasted)
         self.scene.look(self.rig.update(bodies, snapshot.own, sticks, elapsed))
         self.scene.show(bodies, snapshot.cables, elapsed, self.colouring)
 
         row = self.rig.row(bodies)
         hud.name_tags(canvas, self.scene, bodies, row)
+        overlay.draw(canvas, self.scene, snapshot, gamepad)
         if row is not None:
             hud.gauges(canvas, snapshot, bodies, row, float(self.scene.map.height_at(bodies.position[row, :2])))
         if self.show_controls:
@@ -86,7 +89,7 @@ class MatchView:
         if "back" in ui.actions or "pause" in ui.actions:
             self._paused, self._draft = False, None
         elif self._draft is not None:
-            draft = chat_field(ui, Rect(hud.MARGIN, 210, 396, 38), self._draft, game)
+            draft = chat_field(ui, Rect(hud.MARGIN, 210, 396, 38), self._draft, game, first=True)
             self._draft = None if "accept" in ui.actions else draft
         else:
             lobby = game.snapshot.lobby

@@ -146,7 +146,7 @@ def _rover(spec: Any) -> Model:
         phases = phases + drive[:, 1:2] / spec.wheel_radius * elapsed
         return phases, np.column_stack([drive[:, 0], phases[:, 1:]])
 
-    eye = (0.1 * stretch[0], 0, 0.3 * stretch[2] + 0.28)
+    eye = (-0.45 * stretch[0], 0, 0.15 * stretch[2] + 0.45)
     return Model(join(fine), join(coarse), eye, roll, seen_from_eye=True, radius=spec.radius, top=spec.size[2] + 0.3)
 
 

@@ -59,9 +59,8 @@ class Widgets:
     def field(self, rect: Rect, value: str, hint: str, limit: int, first: bool = False) -> tuple[str, bool]:
         """A line of text to edit. Gives the new text, and whether Enter was pressed in it."""
         focused = self._enter(rect, first)
-        if focused:
-            erased = sum(action == "erase" for action in self.actions)
-            value = (value[: max(len(value) - erased, 0)] + self._typed)[:limit]
+        for character in self._typed if focused else "":
+            value = value[:-1] if character == "\b" else (value + character)[:limit]
         self.canvas.panel(rect, SUNK)
         x, y = rect.x + 12, rect.centre[1]
         width = self.canvas.text(x, y, value or hint, 17, INK if value else FAINT, width=rect.width - 26, keep_end=True)
@@ -73,6 +72,7 @@ class Widgets:
         """Let a widget take the focus, and ring it if it has."""
         self._places.append(rect)
         self._first = rect if first else self._first
+        self._focus = self._focus or (rect if first else None)
         if rect == self._focus:
             self.canvas.panel(rect.grown(2), INK, 10)
         return rect == self._focus

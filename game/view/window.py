@@ -3,11 +3,12 @@
 import logging
 import time
 from pathlib import Path
+from typing import cast, get_args
 
 from panda3d.core import EventQueue, Texture
 
 from .. import registry
-from ..brains.manual import Controls
+from ..brains.manual import Button, Controls
 from ..commands import Sticks
 from ..session.snapshot import Game, Launcher, Snapshot
 from ..world import Map, load_map
@@ -39,6 +40,11 @@ def show(game: Game | None, launcher: Launcher, controls: Controls, screenshot: 
             time.sleep(max(began + (PLAY_FRAME if window.match else MENU_FRAME) - time.perf_counter(), 0))
     finally:
         window.close(screenshot)
+
+
+def warm_up() -> None:
+    """Compile the rays that keep the camera out of walls, so that it does not happen in mid-session."""
+    load_map(MENU_MAP).cast_rays((0, 0, 0), (0, 0, 1))
 
 
 class Window:
@@ -112,8 +118,8 @@ class Window:
             reading = Reading() if in_menu else reading
             self._controls.move(name, reading.sticks, reading.winch)
             for action in reading.actions:
-                if action == "respawn" or action == "attach":
-                    self._controls.press(action)
+                if action in get_args(Button):
+                    self._controls.press(cast(Button, action))
         gamepad = any(readings[name].connected for name in self._devices)
         match.draw(self.canvas, snapshot, self._controls.read(tuple(readings))[0], gamepad, self._time, elapsed)
         if in_menu:
@@ -163,13 +169,16 @@ class Window:
     def _prepare_backdrop(self, world: Map | None) -> None:
         """Menus lie over a still picture, which is far cheaper to draw again than the scene."""
         scene = self._scene_of(world or (self._scene.map if self._scene else load_map(MENU_MAP)))
-        if self._backdrop is None:
+        if self._backdrop is None or self._backdrop.get_x_size() < self.surface.get_x_size():
             scene.look(overview(scene.map))
             self.canvas.finish()
             self._render(with_scene=True)
             self._backdrop = self.surface.get_screenshot()
 
     def _recall_play(self) -> None:
+        last = self.game.snapshot if self.game else Snapshot()
+        if not self._played and last.map and last.bodies:  # The match was over before its first frame.
+            self._played = MatchView(self._scene_of(last.map)), last
         if self._played:
             match, snapshot = self._played
             self.canvas.begin()

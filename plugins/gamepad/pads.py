@@ -17,7 +17,7 @@ EXPO = 0.35
 #: The window takes whichever of a button's actions makes sense on the current screen.
 BUTTONS: dict[int, tuple[Action, ...]] = {
     sdl2.SDL_CONTROLLER_BUTTON_A: ("attach", "accept"),
-    sdl2.SDL_CONTROLLER_BUTTON_B: ("back",),
+    sdl2.SDL_CONTROLLER_BUTTON_B: ("task", "back"),
     sdl2.SDL_CONTROLLER_BUTTON_X: ("camera",),
     sdl2.SDL_CONTROLLER_BUTTON_Y: ("respawn",),
     sdl2.SDL_CONTROLLER_BUTTON_BACK: ("colours",),

@@ -1,0 +1,153 @@
+"""Pictures drawn by real OpenGL, against what geometry says they must show."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from digital_battle.game.commands import Sticks
+from digital_battle.game.session.snapshot import Bodies, Snapshot
+from digital_battle.game.view import graphics, save_picture
+from digital_battle.game.view.cables import curves
+from digital_battle.game.view.cameras import CameraRig, aimed
+from digital_battle.game.view.scene import Scene
+from digital_battle.game.view.sky import SUN
+from digital_battle.game.world import load_map
+
+SIDE = 256
+
+
+def bodies(kind, *positions, heading=0.0, **columns):
+    count = len(positions)
+    plain = {
+        "ids": np.arange(count),
+        "owners": np.ones(count, int),
+        "position": np.array(positions, float),
+        "rotation": np.tile([math.cos(heading / 2), 0, 0, math.sin(heading / 2)], (count, 1)),
+        "velocity": np.zeros((count, 3)),
+        "actuators": np.zeros((count, 4)),
+        "islands": np.full(count, -1),
+    }
+    return Bodies(kinds=(kind,) * count, names=("",) * count, **plain | {k: np.array(v) for k, v in columns.items()})
+
+
+NOBODY = bodies("crate", (0, 0, -50))
+
+
+@pytest.fixture(scope="module")
+def studio():
+    surface = graphics.open_buffer((SIDE, SIDE))
+    scene = Scene(surface, load_map("flat"))
+
+    def photograph(shown, eye, target, **options):
+        scene.look(aimed(np.array(eye, float), np.array(target, float)))
+        scene.show(shown, **options)
+        scene.render()
+        pixels = np.frombuffer(memoryview(surface.get_screenshot().get_ram_image_as("RGB")), np.uint8)
+        return pixels.reshape(SIDE, SIDE, 3)[::-1].astype(int)
+
+    yield photograph
+    graphics.close(surface)
+
+
+def changed(first, second):
+    return np.abs(first - second).max(axis=2) > 25
+
+
+def test_a_shadow_falls_where_the_suns_ray_through_the_body_meets_the_ground(studio):
+    spot = np.array([100.0, 100, 0])
+    view = spot + np.array([0, -0.01, 2]), spot
+    shade = changed(studio(NOBODY, *view), studio(bodies("crate", spot + 6 * SUN), *view))
+    assert np.argwhere(shade).mean(axis=0) == pytest.approx([SIDE / 2] * 2, abs=4)
+    # A box's shadow is its three faces' areas as the sun sees them, over the sine of the sun's height.
+    area = np.abs(SUN) @ [0.4 * 0.3, 0.4 * 0.3, 0.4 * 0.4] / SUN[2]
+    assert shade.sum() * (4 * math.tan(math.radians(26)) / SIDE) ** 2 == pytest.approx(area, rel=0.2)
+
+
+def test_only_the_rotor_that_runs_is_seen_to_spin(studio):
+    drone, view = bodies("quadcopter", (0, 0, 30), actuators=[[1.0, 0, 0, 0]]), ((-0.001, 0, 31), (0, 0, 30))
+    moved = np.argwhere(changed(studio(drone, *view), studio(drone, *view, elapsed=0.02)))
+    offset = 0.225 / math.sqrt(2) / 0.95 * SIDE / 2 / math.tan(math.radians(26))
+    assert moved.mean(axis=0) == pytest.approx([SIDE / 2 - offset, SIDE / 2 + offset], abs=5)  # Front right.
+
+
+def test_front_wheels_steer_and_all_wheels_roll_once_in_their_circumference(studio):
+    view = (0, -3, 30), (0, 0, 30)  # From the right, so the front is on the right.
+    rover = bodies("rover", (0, 0, 30), actuators=[[0, 1.0, 0, 0]])
+    before = studio(rover, *view)
+    steered = changed(before, studio(replace(rover, actuators=np.array([[0.5, 0, 0, 0]])), *view))
+    assert steered[:, SIDE // 2 :].sum() > 100 > 0 == steered[:, : SIDE // 2].sum()
+    rolled = changed(before, studio(rover, *view, elapsed=0.1))
+    assert min(rolled[:, SIDE // 2 :].sum(), rolled[:, : SIDE // 2].sum()) > 50
+    assert changed(before, studio(rover, *view, elapsed=2 * math.pi * 0.2 - 0.1)).sum() < 5
+
+
+def test_people_swing_their_limbs_only_while_they_walk(studio):
+    view = (0, -3, 31), (0, 0, 31)
+    for speed in (0.0, 1.3):
+        person = bodies("person", (0, 0, 30), velocity=[[speed, 0, 0]])
+        assert changed(studio(person, *view), studio(person, *view, elapsed=0.2)).any() == (speed > 0)
+
+
+@pytest.mark.parametrize(("colouring", "like_the_middle"), [("owner", 0), ("island", 2)])
+def test_bodies_that_share_an_owner_or_an_island_share_a_colour(studio, colouring, like_the_middle):
+    crates = bodies("crate", (-0.6, 0, 30), (0, 0, 30), (0.6, 0, 30), owners=[1, 1, 2], islands=[-1, 7, 7])
+    picture = studio(crates, (0, -3, 30), (0, 0, 30), colouring=colouring)
+    colours = picture[SIDE // 2 + 6, [SIDE // 2 - 56, SIDE // 2, SIDE // 2 + 56]]
+    assert np.abs(colours[like_the_middle] - colours[1]).max() < 10
+    assert np.abs(colours[2 - like_the_middle] - colours[1]).max() > 50
+
+
+@pytest.mark.parametrize("span", [0.0, 0.5, 1.5, 1.9, 2.0])
+def test_a_slack_cable_is_drawn_about_as_long_as_it_is(span):
+    (points,) = curves(np.array([[0, 0, 5, span, 0, 5, 2.0]]))
+    assert np.linalg.norm(np.diff(points, axis=0), axis=1).sum() == pytest.approx(2.0, rel=0.1)
+
+
+def test_a_taut_cable_is_drawn_straight_between_its_ends(studio):
+    view = (0, -3, 30), (0, 0, 30)
+    cable = np.array([[-1, 0, 30, 1, 0, 30, 1.9]])
+    rows, columns = np.argwhere(changed(studio(NOBODY, *view), studio(NOBODY, *view, cables=cable))).T
+    half = SIDE / 2 / math.tan(math.radians(26)) / 3
+    assert np.abs(rows + 0.5 - SIDE / 2).max() <= 1.5
+    assert (columns.min(), columns.max()) == pytest.approx((SIDE / 2 - half, SIDE / 2 + half), abs=2)
+
+
+def test_the_chase_camera_never_has_a_wall_or_the_ground_between_it_and_the_vehicle():
+    world, dice = load_map("desert-village"), np.random.default_rng(0)
+    xy = np.vstack([dice.uniform(-110, 110, (400, 2)), dice.uniform(-450, 450, (100, 2))])
+    open_ground = xy[world.top_at(xy) == world.height_at(xy)]
+    shortened = 0
+    for position in np.column_stack([open_ground, world.height_at(open_ground) + 0.4]):
+        drone = bodies("quadcopter", position, heading=dice.uniform(0, 7))
+        boom = CameraRig(world).update(drone, 0, Sticks(), 0.016).position - position
+        assert world.cast_rays(position, boom[None])[0] > np.linalg.norm(boom)
+        shortened += np.linalg.norm(boom) < 2
+    assert shortened >= 5
+
+
+def test_the_chase_camera_settles_alike_at_any_frame_rate():
+    eyes = []
+    for frames in (3, 72):
+        rig = CameraRig(load_map("flat"))
+        rig.update(bodies("rover", (0, 0, 0.4)), 0, Sticks(), 0.0)
+        for _ in range(frames):
+            eye = rig.update(bodies("rover", (0, 0, 0.4), heading=2.0), 0, Sticks(), 0.3 / frames).position
+        eyes.append(eye)
+    assert eyes[0] == pytest.approx(eyes[1], abs=0.01)
+
+
+def test_a_picture_with_no_window_is_opaque_with_sky_above_sand(tmp_path):
+    snapshot = Snapshot("playing", map=load_map("flat"), bodies=bodies("a user's own kind", (0, 0, 2)), own=0)
+    save_picture(snapshot, path := tmp_path / "Zoë's picture.png")
+    picture = np.asarray(Image.open(path)).astype(int)
+    assert picture.shape == (720, 1280, 3)
+    (sky_red, _, sky_blue), (sand_red, _, sand_blue) = picture[:40].mean((0, 1)), picture[-200:, :400].mean((0, 1))
+    assert sky_blue > sky_red and sand_red > sand_blue
+
+
+def test_a_picture_of_no_match_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="no match"):
+        save_picture(Snapshot(), tmp_path / "none.png")
