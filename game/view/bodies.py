@@ -9,7 +9,7 @@ from .mesh import Mesh
 from .models import Model, model
 
 #: A body is drawn in full within this many of its own radii.
-DETAIL_RADII = 90
+DETAIL_RADII = 70
 
 
 class Batch:

@@ -52,7 +52,7 @@ class CameraRig:
 
     def next_subject(self, bodies: Bodies) -> None:
         """Follow the next body, players first."""
-        order = bodies.ids[np.lexsort((bodies.ids, [not name for name in bodies.names]))].tolist()
+        order = bodies.ids[np.argsort([not name for name in bodies.names], kind="stable")].tolist()
         if order:
             self.subject = order[(order.index(self.subject) + 1) % len(order)] if self.subject in order else order[0]
             self.mode = "chase" if self.mode == "free" else self.mode

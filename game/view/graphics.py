@@ -1,5 +1,7 @@
 """OpenGL surfaces to draw on, a window or a buffer with no display, and the shaders to draw with."""
 
+import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -71,7 +73,7 @@ def open_window(title: str) -> GraphicsWindow:
     window = _surface(pipe, properties, GraphicsPipe.BF_require_window, samples=0 if software else 4)
     if probe is not None:
         close(probe)
-    if not isinstance(window, GraphicsWindow):
+    if window is None:
         raise NoDisplay("No window with OpenGL 3.3 can open on this display. Use --headless to run without one.")
     window.close_request_event = CLOSE_REQUEST
     return window
@@ -122,6 +124,8 @@ def _desktop() -> GraphicsPipe:
 
 @cache
 def _pipe(module: str) -> GraphicsPipe | None:
+    if module == "pandagl" and sys.platform not in ("win32", "darwin") and not os.environ.get("DISPLAY"):
+        return None  # Panda3D would try display 0, which may be somebody else's.
     pipe = GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
     return pipe if pipe and pipe.is_valid() else None
 

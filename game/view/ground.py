@@ -41,8 +41,7 @@ def build_ground(world: Map) -> NodePath:
         terrain.attach_new_node(_tile(vertices[south : north + 1, west : east + 1], world))
     for order, road in enumerate(sorted(world.roads, key=lambda road: road.kind == "road")):
         ribbon = ground.attach_new_node(_ribbon(world, road, facing))
-        ribbon.set_shader(shader("road", "road"))
-        ribbon.set_shader_input("paved", float(road.kind == "road"))
+        ribbon.set_shader(shader("road", "road", "PAVED") if road.kind == "road" else shader("road", "road"))
         ribbon.set_transparency(TransparencyAttrib.M_alpha)
         ribbon.set_depth_write(False)
         ribbon.set_bin("fixed", 10 + order)
@@ -124,7 +123,7 @@ def _ribbon(world: Map, road: Road, facing: np.ndarray) -> GeomNode:
     ends = steps[[-1, 0]] if road.closed else steps[[0, -1]]
     tangent = unit(np.vstack([ends[:1], steps]) + np.vstack([steps, ends[1:]]))
     along = np.r_[0, np.linalg.norm(steps, axis=1).cumsum()]
-    across = np.array([-1, 0, 1]) * (road.width / 2 + (1.8 if road.kind == "road" else 0.7))
+    across = np.array([-1, 0, 1]) * (road.width / 2 + (1.5 if road.kind == "road" else 0.7))
     xy = centre[:, None] + across[:, None] * (tangent[:, None, ::-1] * (-1, 1))
     fade = np.ones_like(along) if road.closed or road.kind == "road" else np.minimum(along, along[-1] - along) / 4
     course = np.stack(np.broadcast_arrays(along[:, None], across, road.width / 2, fade[:, None]), axis=-1)

@@ -81,12 +81,12 @@ class Keyboard:
                 self._held.discard(key)
             elif event.type == ButtonEvent.T_raw_down and key not in self._held:
                 self._held.add(key)
-                actions += [PLAY_KEYS[key]] if key in PLAY_KEYS else []
+                actions.extend([PLAY_KEYS[key]] if key in PLAY_KEYS else [])
             elif event.type == ButtonEvent.T_up:
                 self._spent.discard(key)
             elif event.type == ButtonEvent.T_down and key not in self._spent:
                 typed += "\b" if key == "backspace" else ""
-                actions += [MENU_KEYS[key]] if key in MENU_KEYS else []
+                actions.extend([MENU_KEYS[key]] if key in MENU_KEYS else [])
                 self._spent |= {key} & {"enter", "escape"}
         # A key let go during a stall, or in another window, may never be reported.
         focused = self._window.get_properties().foreground

@@ -64,9 +64,8 @@ class Scene:
         height = 2 * np.tan(np.radians(viewpoint.field_of_view) / 2)
         self.lens.set_film_size(height * self._surface.get_x_size() / max(self._surface.get_y_size(), 1), height)
         self.lens.set_focal_length(1)
-        # From higher up the ground in view is wider, so the sharp shadows spread, in steps.
-        altitude = max(viewpoint.position[2] - float(self.map.height_at(viewpoint.position[:2])), 0)
-        reach = 18.0 * 2 ** min(int(np.log2(1 + altitude / 7)), 3)
+        # From higher up the ground in view is wider, so the sharp shadows spread.
+        reach = 18.0 if viewpoint.position[2] - self.map.height_at(viewpoint.position[:2]) < 8 else 40.0
         self._shadows.follow(viewpoint.position + 0.6 * reach * np.array(rotation.get_right()), reach)
 
     def show(

@@ -22,15 +22,15 @@ def build_scenery(world: Map) -> tuple[NodePath, NodePath]:
     boxes = np.concatenate([world.boxes, world.trim])
     trunks = boxes[boxes["material"] == Material.PALM]
     walls = _boxes(world, boxes)
-    area = np.linalg.norm(np.cross(*(walls.corners[:, i] - walls.corners[:, 0] for i in (1, 3))), axis=1)
+    area = np.linalg.norm(np.diff(walls.corners[:, :3], axis=1), axis=2).prod(axis=1)
     lasting = (area >= 1.5) | ((area >= 0.5) & (walls.colours[:, :3].max(axis=1) < 0.3))  # Dark windows show from afar.
     crowns = _crown().copies(
         trunks["centre"] + trunks["half"] * (0, 0, 1), trunks["heading"], dice.uniform(0.85, 1.2, (len(trunks), 1))
     )
     for mesh, reach, tile, casts in (
         (walls.only(lasting) + crowns, 1e6, 1.5 * TILE, True),
-        (walls.only(~lasting & (area >= 0.25)), 150.0, TILE, True),
-        (walls.only(area < 0.25), 70.0, TILE, True),
+        (walls.only(~lasting & (area >= 0.25)), 125.0, TILE, True),
+        (walls.only(area < 0.25), 55.0, TILE / 2, True),
         (_undergrowth(world, dice), 110.0, TILE, False),
     ):
         tiles = mesh.corners[:, 0, :2] // tile @ (1, 1e4)
@@ -53,7 +53,7 @@ def _boxes(world: Map, boxes: np.ndarray) -> Mesh:
     """Every face that is not buried."""
     corners = CUBE.copies(boxes["centre"], boxes["heading"], boxes["half"]).corners
     faces = quads(corners, boxes["colour"].repeat(len(CUBE.corners), axis=0))
-    return faces.only((corners[..., 2] > world.height_at(corners[..., :2])).any(axis=1))
+    return faces.only((corners[..., 2] - world.height_at(corners[..., :2])).max(axis=1) > 0)
 
 
 def _crown() -> Mesh:

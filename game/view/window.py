@@ -3,7 +3,7 @@
 import logging
 import time
 from pathlib import Path
-from typing import cast, get_args
+from typing import get_args
 
 from panda3d.core import EventQueue, Texture
 
@@ -16,7 +16,7 @@ from . import lobby
 from .cameras import overview
 from .canvas import Canvas
 from .graphics import CLOSE_REQUEST, close, open_window, save_png
-from .inputs import InputDevice, Keyboard, Reading
+from .inputs import Action, InputDevice, Keyboard, Reading
 from .match import MatchView
 from .menu import Menu
 from .scene import Scene
@@ -87,7 +87,7 @@ class Window:
             self._prepare_backdrop(snapshot.map)
 
         self.canvas.begin()
-        actions = [action for reading in readings.values() for action in reading.actions]
+        actions: list[Action] = [action for reading in readings.values() for action in reading.actions]
         self._ui.begin(actions, readings["keyboard"].typed, self._keyboard.pointer)
         if self.match and self.game:
             self._play(self.match, self.game, snapshot, readings, elapsed)
@@ -117,9 +117,9 @@ class Window:
         for name, reading in readings.items():
             reading = Reading() if in_menu else reading
             self._controls.move(name, reading.sticks, reading.winch)
-            for action in reading.actions:
-                if action in get_args(Button):
-                    self._controls.press(cast(Button, action))
+            for button in get_args(Button):
+                if button in reading.actions:
+                    self._controls.press(button)
         gamepad = any(readings[name].connected for name in self._devices)
         match.draw(self.canvas, snapshot, self._controls.read(tuple(readings))[0], gamepad, self._time, elapsed)
         if in_menu:
@@ -150,7 +150,7 @@ class Window:
 
     def _enter(self, game: Game | None) -> None:
         self.game, self.match, self._results = game, None, None
-        self._lobby = game and lobby.LobbyScreen(game, list(self._launcher.scenarios()))
+        self._lobby = lobby.LobbyScreen(game, list(self._launcher.scenarios())) if game else None
 
     def _game_over(self, game: Game) -> None:
         if self._menu:

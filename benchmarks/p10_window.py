@@ -1,0 +1,82 @@
+"""P10: frames a second in a real 1280 x 720 window, and Python's share of a frame with 500 vehicles in view.
+
+It needs a display. For software rendering with none: xvfb-run -s "-screen 0 1280x720x24" python benchmarks/p10_window.py
+"""
+
+import time
+from types import SimpleNamespace
+
+import numpy as np
+
+from digital_battle.game.brains.manual import Controls
+from digital_battle.game.session.snapshot import Bodies, Snapshot
+from digital_battle.game.view.window import Window
+from digital_battle.game.world import load_map
+
+FRAMES = 60
+NORTH = (0.5**0.5, 0, 0, 0.5**0.5)
+
+
+def snapshot(world, count, x, y, height):
+    """The player's drone facing north, with drones and rovers spread out in front of it."""
+    dice = np.random.default_rng(0)
+    ahead = dice.uniform(8, 90, count)
+    xy = np.column_stack([x + ahead * dice.uniform(-0.6, 0.6, count), y + ahead])
+    xy[0] = x, y
+    rover = np.arange(count) % 4 == 3
+    above = np.where(rover, 0.4, height + dice.uniform(0, 6, count) * (np.arange(count) > 0))
+    bodies = Bodies(
+        ids=np.arange(count),
+        kinds=tuple("rover" if driving else "quadcopter" for driving in rover),
+        names=tuple(f"Player {row}" if row < 16 else "" for row in range(count)),
+        owners=np.arange(count) % 16 + 1,
+        position=np.column_stack([xy, world.height_at(xy) + above]),
+        rotation=np.tile(NORTH, (count, 1)),
+        velocity=np.zeros((count, 3)),
+        actuators=np.full((count, 4), 0.5),
+        islands=np.full(count, -1),
+    )
+    return Snapshot("playing", map=world, bodies=bodies, own=0)
+
+
+def stopwatch(function, totals):
+    def timed(*arguments, **options):
+        began = time.thread_time()
+        function(*arguments, **options)
+        totals.append(time.thread_time() - began)
+
+    return timed
+
+
+def main():
+    world = load_map("desert-village")
+    game = SimpleNamespace(finished=False, snapshot=Snapshot())
+    window = Window(game, SimpleNamespace(scenarios=dict), Controls())
+    in_panda = []
+    window._render, window._pump = stopwatch(window._render, in_panda), stopwatch(window._pump, in_panda)
+    print(window.surface.get_gsg().driver_renderer)
+    print(f"{'view':<22}{'vehicles':>9}{'fps':>7}{'CPU ms':>8}{'Python ms':>11}")
+    for name, count, *place in (
+        ("the square", 16, 0, 0, 1.5),
+        ("the main street", 16, 30, -90, 1.5),
+        ("25 m over the village", 16, 10, -110, 25),
+        ("the square", 500, 0, 0, 1.5),
+    ):
+        game.snapshot = snapshot(world, count, *place)
+        for _ in range(5):
+            window.frame()
+        in_panda.clear()
+        clocks = (time.perf_counter, time.process_time, time.thread_time)
+        began = [clock() for clock in clocks]
+        for _ in range(FRAMES):
+            game.snapshot.bodies.position[:, 1] += 0.05
+            window.frame()
+        wall, cpu, thread = ((clock() - then) / FRAMES for clock, then in zip(clocks, began, strict=True))
+        print(
+            f"{name:<22}{count:>9}{1 / wall:>7.1f}{1000 * cpu:>8.0f}{1000 * (thread - sum(in_panda) / FRAMES):>11.2f}"
+        )
+    window.close()
+
+
+if __name__ == "__main__":
+    main()
