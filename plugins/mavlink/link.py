@@ -11,7 +11,7 @@ import re
 from time import monotonic
 from typing import Any
 
-from pymavlink.dialects.v20 import common as mav
+from pymavlink.dialects.v20 import all as mav  # every public dialect, as a frame is checked by its definition
 
 from .ports import Port
 
@@ -73,20 +73,18 @@ class Link:
             if end > len(data) and not self.port.datagrams:
                 rest, at = data[start:], len(data)
                 break
-            if end <= len(data) and (message := self._decode(data, start, end)):
+            if end <= len(data) and (message := self._decode(data[start:end])):
                 messages.append(message)
                 at = end
             else:
                 damaged, at = damaged + 1, start + 1
         if damaged or at < len(data):
-            self.complaints.make(f"Dropped a truncated or damaged MAVLink packet on {self.port.name}.")
+            self.complaints.make(f"Dropped a truncated, damaged or unknown MAVLink packet on {self.port.name}.")
         return rest
 
-    def _decode(self, data: bytes, start: int, end: int) -> Message | None:
+    def _decode(self, frame: bytes) -> Message | None:
         try:
-            message = self.codec.decode(bytearray(data[start:end]))
+            message = self.codec.decode(bytearray(frame))
         except mav.MAVError:
             return None
-        # Another dialect's checksum cannot be checked, so its frame is believed only if it ends where one should.
-        believable = not isinstance(message, mav.MAVLink_unknown) or end == len(data) or _START.match(data, end)
-        return message if believable else None
+        return None if isinstance(message, mav.MAVLink_unknown) else message

@@ -1,6 +1,7 @@
 """A simulation under the real crew, and a ground station that talks to it over real sockets."""
 
 import math
+import os
 import socket
 import time
 
@@ -185,3 +186,37 @@ def station(bench, udp):
     """`station(kind)` adds a `mavlink` vehicle to one shared simulation, and gives its ground station."""
     shared = bench()
     return lambda kind="quadcopter", at=(0, 0, 0), heading=0.0: Station(shared, udp(), kind, at, heading)
+
+
+class Terminal:
+    """A pseudo-terminal behind a path that stays the same, as a USB device's does when it is plugged in again."""
+
+    def __init__(self, path):
+        self.path = str(path)
+        self.plug()
+
+    def plug(self):
+        self.master, self.slave = os.openpty()
+        pytest.importorskip("tty").setraw(self.slave)
+        os.set_blocking(self.master, False)
+        os.symlink(os.ttyname(self.slave), self.path)
+
+    def unplug(self):
+        os.unlink(self.path)
+        os.close(self.master)
+        os.close(self.slave)
+
+    def read(self, size):
+        return os.read(self.master, size)
+
+    def write(self, data):
+        os.write(self.master, data)
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    pytest.importorskip("pty", reason="Windows has no pseudo-terminals")
+    line = Terminal(tmp_path / "ttyACM0")
+    yield line
+    if os.path.islink(line.path):
+        line.unplug()

@@ -96,7 +96,7 @@ def test_sticks_move_the_vehicle_and_their_silence_stops_it(station, kind, caplo
 
 @pytest.mark.parametrize(
     ("fault", "reason"),
-    [("silence", "no set-point for 1 s"), ("NaN", "a set-point is NaN"), ("truncated", "truncated or damaged")],
+    [("silence", "no set-point for 1 s"), ("NaN", "a set-point is NaN"), ("truncated", "Dropped a truncated")],
 )
 def test_bad_set_points_stop_their_vehicle_and_no_other(station, fault, reason, caplog):
     ground, other = station(at=(0, 0, 20)), station(at=(30, 0, 20))
