@@ -21,9 +21,8 @@ from .node import SILENCE_SECONDS, Node
 from .state import CHAT_LENGTH, MAX_PLAYERS, NAME_LENGTH, GameState, PlayerState, Stage, plain_text
 
 UNANSWERED_SECONDS = 10.0  # give up on a host that says nothing at all
-JOINING_SECONDS = 40.0  # or that answers, but never lets us in
-REDIAL_SECONDS = 3.0  # QUIC doubles its wait after every loss, so a fresh start is quicker
-HANDSHAKE_SECONDS = 10.0
+JOINING_SECONDS = 60.0  # or that answers, but never lets us in
+REDIAL_SECONDS = 2.0  # QUIC doubles its wait after every loss, so a fresh start is quicker
 BANDWIDTH = 256_000
 
 
@@ -67,8 +66,8 @@ class Client(Node):
         self._fingerprint = b""
         self._greeted = False
         self._joining_for = 0.0
-        self._unanswered_for = 0.0
-        self._answered = False  # on this connection
+        self._quiet_for = 0.0  # since the last packet, or the last dial
+        self._answered = False  # since we began to join
         self._updated: float | None = None
         self._leave_match()
         controller.client = self
@@ -110,7 +109,7 @@ class Client(Node):
             meter.bytes_received += len(data)
             meter.packets_received += 1
             return
-        self._answered, self._unanswered_for = True, 0.0
+        self._answered, self._quiet_for = True, 0.0
         try:
             for reliable, channel, payload in connection.receive(data, self.address, now):
                 if channel == SESSION_CHANNEL:
@@ -134,7 +133,8 @@ class Client(Node):
         clock.advance(now, gently=self._started)
         if clock.synchronised:
             self.trace.advance(now, self.time(now))
-        if connection.established and not self._closing:
+        # No pings before admission: they would keep qh3 from resending a lost end of the handshake.
+        if self.connected and not self._closing:
             if ping := clock.ping(now):
                 connection.send_datagram(SESSION_CHANNEL, ping)
             if self._loaded and clock.synchronised:
@@ -172,24 +172,23 @@ class Client(Node):
             return connection
         if self.connected:
             if connection.closed or connection.silence > SILENCE_SECONDS:
-                self.connected = False
-                self._joining_for = self._unanswered_for = 0.0
+                self.connected = self._answered = False
+                self._joining_for = 0.0
                 self._role = self.player.role if self.player else self._role
                 self._leave_match()
                 return self._dial(now)
             return connection
 
         self._joining_for += elapsed
-        self._unanswered_for += elapsed
-        patience = HANDSHAKE_SECONDS if self._answered else REDIAL_SECONDS
-        if self._unanswered_for > UNANSWERED_SECONDS or self._joining_for > JOINING_SECONDS:
+        self._quiet_for += elapsed
+        if self._joining_for > (JOINING_SECONDS if self._answered else UNANSWERED_SECONDS):
             where = format_address(self.address)
             if self.player_id:
                 self._fail(f"lost the connection to the host at {where}")
             else:
                 self._fail(f"cannot reach a host at {where}; check the address, and that the host is running")
             connection.close(now)
-        elif connection.finished or connection.silence > patience:
+        elif connection.finished or self._quiet_for > REDIAL_SECONDS + 3 * connection.rtt:
             return self._dial(now)
         elif connection.established and not self._greeted:
             self._greet(connection)
@@ -198,7 +197,7 @@ class Client(Node):
     def _dial(self, now: float) -> Connection:
         self._connection = connection = Connection.dial(self.address, self._meter, now)
         connection.budget = Budget(BANDWIDTH)
-        self._greeted = self._answered = False
+        self._greeted, self._quiet_for = False, 0.0
         return connection
 
     def _greet(self, connection: Connection) -> None:

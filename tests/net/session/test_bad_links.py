@@ -187,3 +187,10 @@ def test_a_stall_of_the_whole_process_is_nobodys_silence():
     arena.driver._time += 30
     arena.run(1)
     assert arena.rules.events == ["start", ("joined", "Ada")] and ada.tick >= arena.host.tick - 1 > 900
+
+
+def test_no_pattern_of_loss_stalls_the_handshake():
+    for seed in range(150):
+        arena = Arena(seed, players=9)
+        ada = arena.join(link="loss=0.3")
+        arena.wait(lambda ada=ada: ada.connected, seconds=9)
