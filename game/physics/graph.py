@@ -84,7 +84,7 @@ def review(
         if body.remote:
             continue
         if not body.asleep:
-            clearance = (position[2] - terrain_at(grid, heights, position[0], position[1])[0]) * grid.level
+            clearance = (position[2] - terrain_at(grid, heights, position[0], position[1])) * grid.level
             search = min(clearance, reach + 3.0)
             if position[2] - search < grid.top:
                 nearest = distance_to_boxes(grid, starts, boxes, position, max(search, 0.0))

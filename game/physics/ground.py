@@ -65,18 +65,31 @@ class Ground:
 
 
 @inline
-def terrain_at(grid: Any, heights: Any, x: float, y: float) -> Vector:
-    """The terrain's height, and its slopes to the east and north."""
-    east, north = (x - grid.x) / grid.cell, (y - grid.y) / grid.cell
-    u, v = clamp(east, 0.0, heights.shape[1] - 1.0), clamp(north, 0.0, heights.shape[0] - 1.0)
+def terrain_at(grid: Any, heights: Any, x: float, y: float) -> float:
+    u = clamp((x - grid.x) / grid.cell, 0.0, heights.shape[1] - 1.0)
+    v = clamp((y - grid.y) / grid.cell, 0.0, heights.shape[0] - 1.0)
     i, j = min(int(u), heights.shape[1] - 2), min(int(v), heights.shape[0] - 2)
     first, last = heights[j, i], heights[j + 1, i + 1]
     if u - i >= v - j:
         along_x, along_y = heights[j, i + 1] - first, last - heights[j, i + 1]
     else:
         along_x, along_y = last - heights[j + 1, i], heights[j + 1, i] - first
-    height = first + along_x * (u - i) + along_y * (v - j)
-    return height, along_x / grid.cell if u == east else 0.0, along_y / grid.cell if v == north else 0.0
+    return first + along_x * (u - i) + along_y * (v - j)
+
+
+@inline
+def plane_over(grid: Any, heights: Any, x: float, y: float, half: float) -> Vector:
+    """The height and the slopes east and north of a square plate that lies on the terrain."""
+    east = north = 0.0
+    for corner in range(4):
+        i, j = 2 * (corner & 1) - 1, (corner & 2) - 1
+        slope = terrain_at(grid, heights, x + i * half, y + j * half) / (4.0 * half)
+        east, north = east + i * slope, north + j * slope
+    height = -math.inf
+    for point in range(9):
+        dx, dy = (point % 3 - 1) * half, (point // 3 - 1) * half
+        height = max(height, terrain_at(grid, heights, x + dx, y + dy) - east * dx - north * dy)
+    return height, east, north
 
 
 @inline
@@ -111,14 +124,14 @@ def distance_to_boxes(grid: Any, starts: Any, boxes: Any, point: Vector, reach: 
 
 
 @inline
-def floor_under(grid: Any, heights: Any, starts: Any, boxes: Any, point: Vector) -> Vector:
-    """As `terrain_at`, for the surface below a point, or above it if the point is inside something solid."""
+def floor_under(grid: Any, heights: Any, starts: Any, boxes: Any, point: Vector) -> float:
+    """The height of the surface below a point, or above it if the point is inside something solid."""
     floor = terrain_at(grid, heights, point[0], point[1])
     i, j = tile_at(grid, point[0], point[1])
     for k in range(starts[j * grid.tiles[0] + i], starts[j * grid.tiles[0] + i + 1]):
         box = boxes[k]
         x, y, _ = outside(box, point)
         bottom, top = box.centre[2] - box.half[2], box.centre[2] + box.half[2]
-        if x <= 0.0 and y <= 0.0 and top > floor[0] and bottom <= max(point[2], floor[0] + 0.1):
-            floor = (top, 0.0, 0.0)
+        if x <= 0.0 and y <= 0.0 and top > floor and bottom <= max(point[2], floor + 0.1):
+            floor = top
     return floor

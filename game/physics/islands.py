@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from ..vehicles.vehicle import Vehicle
 
 UNSCALED = core.Vec3(1)
-Z_TO_Y = (0.5**0.5, -(0.5**0.5), 0.0, 0.0)  # Bullet's hinges turn about z
+# Bullet's hinges turn about z.
+Z_TO_X, Z_TO_Y = (0.5**0.5, 0.0, 0.5**0.5, 0.0), (0.5**0.5, -(0.5**0.5), 0.0, 0.0)
 
 
 class Rig(NamedTuple):
@@ -42,7 +43,7 @@ class Islands:
         self._ground = ground
         self._world: Any = None
         self._members: dict[int, Member] = {}  # by body id, in the order of the rows
-        self._constraints: dict[Joint, Any] = {}
+        self._constraints: dict[Joint, list[Any]] = {}
         self.rows = np.zeros(0, np.int64)
         self._answers = np.zeros(0)
         self._steps = 0
@@ -61,7 +62,8 @@ class Islands:
         wanted = dict(zip(bodies["id"][rows].tolist(), rows.tolist(), strict=True))
         rigid = [joint for joint in joints if joint.kind not in LINES and bodies["in_bullet"][joint.rows[0]]]
         for joint in [joint for joint in self._constraints if joint not in rigid]:
-            self._world.remove(self._constraints.pop(joint))
+            for hinge in self._constraints.pop(joint):
+                self._world.remove(hinge)
         for leaver in [id for id in self._members if id not in wanted]:
             node, rig = self._members.pop(leaver)
             self._world.remove(rig.part if rig else node)
@@ -102,21 +104,18 @@ class Islands:
         if not self._steps % 32:
             core.TransformState.garbage_collect()  # Panda3D leaves this to a window's frame loop
 
-    def _constrain(self, joint: Joint) -> Any:
+    def _constrain(self, joint: Joint) -> list[Any]:
+        """A clamp is two crossed hinges. Bullet's own locked joint lets go on any tick that finds it exactly true."""
         nodes = [self._members[int(end.ids[0])].node for end in (joint.first, joint.second)]
-        frames = [
-            core.TransformState.make_pos_quat_scale(anchor, compose(rotation, Z_TO_Y), UNSCALED)
-            for anchor, rotation in zip(joint.coupling.anchors, joint.coupling.rotations, strict=True)
-        ]
-        if joint.kind == "hinge":
-            constraint = bullet.BulletHingeConstraint(*nodes, *frames, True)
-        else:
-            constraint = bullet.BulletGenericConstraint(*nodes, *frames, True)
-            for axis in range(3):
-                constraint.set_linear_limit(axis, 0, 0)
-                constraint.set_angular_limit(axis, 0, 0)
-        self._world.attach_constraint(constraint, joint.kind == "clamp")  # clamped hulls do not collide
-        return constraint
+        clamp, hinges = joint.kind == "clamp", []
+        for axis in (Z_TO_Y, Z_TO_X) if clamp else (Z_TO_Y,):
+            frames = [
+                core.TransformState.make_pos_quat_scale(anchor, compose(rotation, axis), UNSCALED)
+                for anchor, rotation in zip(joint.coupling.anchors, joint.coupling.rotations, strict=True)
+            ]
+            hinges.append(bullet.BulletHingeConstraint(*nodes, *frames, True))
+            self._world.attach_constraint(hinges[-1], clamp)  # clamped hulls do not collide
+        return hinges
 
     def _enter(self, body: np.void, vehicle: Vehicle) -> Member:
         definition = vehicle.definition

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...net.kernels import inline, kernel
 from .bodies import EMPTY, FENCE, GRAVITY, SETTLED, Body
-from .ground import floor_under, terrain_at
+from .ground import floor_under, plane_over, terrain_at
 from .vectors import (
     UP,
     ZERO,
@@ -131,7 +131,7 @@ def finish(
         move(body, dt)
 
         # The terrain is a shell, so a centre that is forced through it would never come back by itself.
-        floor = terrain_at(layout[0], heights, body.position[0], body.position[1])[0] + 0.25 * body.rest_height
+        floor = terrain_at(layout[0], heights, body.position[0], body.position[1]) + 0.25 * body.rest_height
         if body.position[2] < floor and not body.remote:
             push = add(push, scale(UP, max(-body.velocity[2], 0.0)))
             body.position[2], body.velocity[2] = floor, max(body.velocity[2], 0.0)
@@ -156,7 +156,10 @@ def set_down(bodies: Any, rows: Any, layout: Any, heights: Any, starts: Any, box
     """Rest level bodies on the surface under them: all of them, or else those that are in it or below it."""
     for row in rows:
         body = bodies[row]
-        height, east, north = floor_under(layout[0], heights, starts, boxes, vector(body.position))
+        x, y, z = vector(body.position)
+        height, east, north = floor_under(layout[0], heights, starts, boxes, (x, y, z)), 0.0, 0.0
+        if height == terrain_at(layout[0], heights, x, y):
+            height, east, north = plane_over(layout[0], heights, x, y, 0.7 * body.radius)
         secant = length((east, north, 1.0))
         height += body.rest_height * secant
         if on_ground or body.position[2] <= height:

@@ -77,5 +77,5 @@ def blow(bodies: Any, time: float, profile: Any, waves: Any, layout: Any, height
         body = bodies[row]
         if not (body.asleep or body.remote):
             point = vector(body.position)
-            height = point[2] - terrain_at(layout[0], heights, point[0], point[1])[0]
+            height = point[2] - terrain_at(layout[0], heights, point[0], point[1])
             put(body.wind, wind_at(point, height, time, profile, waves))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...net import Actor, Condition, Float, HostWorld, Int, Replicated, Rotation, Text, Vector, client, server
+from ..physics.joints import Kind
 
 if TYPE_CHECKING:
     from .match import Match
@@ -34,6 +35,7 @@ class Avatar(Actor):
     @server(reliable=True)
     def respawn(self) -> None:
         if self.match and isinstance(self.world, HostWorld):
+            self.match.arbiter.isolate(self.id)
             self.world.teleport(self, **self.match.start_pose(self.seat, self.number))
             self.repair()
 
@@ -41,6 +43,25 @@ class Avatar(Actor):
     def repair(self) -> None:
         if self.match:
             self.match.restart(self)
+
+    @server(reliable=True)
+    def attach(self, kind: Kind | None, target: int, length: float | None) -> None:
+        """A `target` of 0 is whatever is nearest."""
+        try:
+            if self.match:
+                self.match.arbiter.attach(self, kind, target, length)
+        except ValueError as refusal:
+            self.refuse(str(refusal))
+
+    @server(reliable=True)
+    def release(self) -> None:
+        if self.match:
+            self.match.arbiter.release(self)
+
+    @client(reliable=True)
+    def refuse(self, reason: str) -> None:
+        if self.match and (pilot := self.match.pilots.get(self.id)):
+            pilot.senses.hitch.refuse(reason)
 
     def on_corrected(self) -> None:
         if self.match:

@@ -1,17 +1,21 @@
-"""One machine's part in a match: it simulates the avatars that it owns, and mirrors those near them."""
+"""One machine's part in a match: it simulates the avatars that it owns or shares, and mirrors those near them."""
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..brains.brain import Brain, Senses
+from ..brains.brain import Brain
 from ..brains.crew import Crew, Pilot
+from ..commands import Velocity
+from ..emergent import Arbiter, Clock, Hitch, Participant
 from ..simulation import Fleet, Simulation
 from .actors import Avatar
+from .easing import Easing
 
 if TYPE_CHECKING:
     from ...net import World
@@ -23,7 +27,9 @@ GROUND_MARGIN = 0.15  # metres: an avatar handed over this near the ground is st
 
 
 class Match:
-    """`brain_for` gives the brain for each avatar that becomes this machine's."""
+    """`brain_for` gives the brain for each avatar that becomes this machine's. `counters` is the trace's."""
+
+    arbiter: Arbiter  # on the host only
 
     def __init__(
         self,
@@ -32,6 +38,7 @@ class Match:
         start_tick: int,
         brain_for: Callable[[Avatar], Brain | None],
         *,
+        counters: Counter[str],
         brain_rate: float = 1.0,
         patient: bool = False,
     ) -> None:
@@ -39,17 +46,23 @@ class Match:
         self.scenario, self.world, self.start_tick, self.tick = scenario, world, start_tick, start_tick
         steps = math.ceil(settings.physics_rate / settings.network_rate)
         self.steps_per_tick = steps * math.ceil(brain_rate / (steps * settings.network_rate))
-        self.simulation = Simulation(scenario.map, self.steps_per_tick * settings.network_rate, settings.seed)
+        rate = self.steps_per_tick * settings.network_rate
+        self.simulation = Simulation(scenario.map, rate, settings.seed, settings.wind)
+        self.simulation.conditions += scenario.conditions
+        self.clock = Clock(self.simulation, start_tick, self.steps_per_tick)
+        self.participant, self.easing = Participant(world, self.clock, counters), Easing()
         self.crew = Crew(self.simulation, patient)
-        self.bodies: dict[int, Fleet] = {}  # by avatar id, own and mirrored
+        self.bodies: dict[int, Fleet] = {}  # by avatar id: own, shared and mirrored
         self.pilots: dict[int, Pilot] = {}  # by avatar id
-        self.own = self.mirrored = self.simulation.fleet()  # each in the order of the avatars' table
+        self.own = self.shared = self.mirrored = self.simulation.fleet()  # shared: other owners', in our frames
+        self.own_ids: list[int] = []  # the avatar of each body in `own`
+        self.shared_ids: list[int] = []
         self._brain_for = brain_for
         self._table = world.table(Avatar)
-        self._own_ids: set[int] = set()
+        self._owned: set[int] = set()
         self._revision, self._hot = -1, b""
+        self._solved_ids: set[int] = set()  # own and shared
         self._own_rows = self._mirrored_rows = np.zeros(0, int)
-        self._lost_steps = 0
         world.game_instance = self
 
     @property
@@ -62,8 +75,10 @@ class Match:
         self.tick = tick
         self.advance(tick)
         hot = self.world.hot(Avatar)
-        if self._revision != self._table.revision or self._hot != hot.tobytes():
+        reframed = self.participant.open_frames(tick)
+        if reframed or self._revision != self._table.revision or self._hot != hot.tobytes():
             self._adopt(hot)
+        self.participant.exchange()
         if len(self.own):
             table, rows, own = self._table, self._own_rows, self.own
             table["position"][rows], table["rotation"][rows] = own.position, own.rotation
@@ -75,10 +90,11 @@ class Match:
     def advance(self, tick: float) -> None:
         """Simulate up to a network tick, or part of the way to the next, as a window needs."""
         simulation = self.simulation
-        wanted = int((tick - self.start_tick) * self.steps_per_tick) - self._lost_steps
+        wanted = int((tick - self.start_tick) * self.steps_per_tick) - simulation.lost_ticks
         excess = wanted - simulation.tick - round(LONGEST_BACKLOG * simulation.rate)
         if excess > 0 and self.bodies:
-            self._lost_steps, wanted = self._lost_steps + excess, wanted - excess
+            simulation.lost_ticks += excess
+            wanted -= excess
         self.crew.advance(wanted)
 
     def start_pose(self, seat: str, number: int) -> dict[str, np.ndarray]:
@@ -90,62 +106,76 @@ class Match:
 
     def restart(self, avatar: Avatar) -> None:
         """Put an own avatar's body back at its start, repaired and charged."""
-        if avatar.id in self._own_ids:
+        if avatar.id in self._owned:
             self.bodies[avatar.id].reset(*self.scenario.start(avatar.seat, avatar.number))
+            self.participant.forget(avatar.id)
         if avatar.id in self.pilots:
             self.pilots[avatar.id].senses.forget()
 
     def correct(self, avatar: Avatar) -> None:
         """Put an own avatar's body where the host says it is."""
-        if avatar.id in self._own_ids:
+        if avatar.id in self._owned:
             self.bodies[avatar.id].place(avatar.position, avatar.rotation, (0, 0, 0))
+            self.participant.forget(avatar.id)
 
     def give_brain(self, avatar: Avatar) -> None:
         """Ask `brain_for` for an own avatar's brain, in place of any that it has."""
         self.pilots.pop(avatar.id, None)
-        if avatar.id in self._own_ids and (brain := self._brain_for(avatar)):
-            senses = Senses(self.simulation, self.bodies[avatar.id], avatar.number)
+        piloted = avatar.id in self._owned and not self.scenario.vehicles[avatar.seat].loose
+        if piloted and (brain := self._brain_for(avatar)):
+            senses = self.scenario.senses(avatar, self)
+            senses.hitch = Hitch(avatar, senses.vehicle)
             self.pilots[avatar.id] = Pilot(brain, senses, avatar.respawn)
         self.crew.pilots = list(self.pilots.values())
 
     def _adopt(self, hot: np.ndarray) -> None:
-        """Make the simulation hold the avatars that are ours or hot, and no others."""
+        """Simulate the avatars that are ours or in our frames, mirror the other hot ones, and hold no more."""
         table, ids = self._table, self._table.ids
         self._revision, self._hot = table.revision, hot.tobytes()
-        self._own_rows, self._mirrored_rows = np.flatnonzero(table.owned), np.flatnonzero(hot & ~table.owned)
-        own_ids, mirrored_ids = set(ids[self._own_rows].tolist()), set(ids[self._mirrored_rows].tolist())
+        solved = table.owned | np.isin(ids, list(self.participant.simulated))
+        # A player's own vehicle comes before any prop that it has taken.
+        own_rows = sorted(np.flatnonzero(table.owned), key=lambda row: self.scenario.vehicles[table["seat"][row]].loose)
+        self._own_rows, shared_rows = np.array(own_rows, int), np.flatnonzero(solved & ~table.owned)
+        self._mirrored_rows = np.flatnonzero(hot & ~solved)
+        own_ids, solved_ids, mirrored_ids = (set(ids[rows].tolist()) for rows in (table.owned, solved, hot & ~solved))
         for id in list(self.bodies):
-            if id not in (own_ids if id in self._own_ids else mirrored_ids):
+            if id not in (solved_ids if id in self._solved_ids else mirrored_ids):
                 self.bodies.pop(id).remove()
-                self.pilots.pop(id, None)
-        self._own_ids, self.crew.pilots = own_ids, list(self.pilots.values())
+        gained, self._owned, self._solved_ids = own_ids - self._owned, own_ids, solved_ids
+        self.pilots = {id: pilot for id, pilot in self.pilots.items() if id in own_ids}
+        self.crew.pilots = list(self.pilots.values())
 
         arrivals: dict[tuple[str, bool], list[int]] = {}
-        for row in (*self._own_rows, *self._mirrored_rows):
+        for row in (*self._own_rows, *shared_rows, *self._mirrored_rows):
             if ids[row] not in self.bodies:
-                arrivals.setdefault((self._avatar(row).seat, bool(table.owned[row])), []).append(row)
-        for (seat, owned), rows in arrivals.items():
-            self.bodies.update(zip(ids[rows].tolist(), self._spawn(seat, rows, owned), strict=True))
-            for row in rows if owned else ():
+                arrivals.setdefault((table["seat"][row], bool(solved[row])), []).append(row)
+        for (seat, is_solved), rows in arrivals.items():
+            self.bodies.update(zip(ids[rows].tolist(), self._spawn(seat, rows, is_solved), strict=True))
+        for row in self._own_rows:
+            if ids[row] in gained:
                 self.give_brain(self._avatar(row))
-        self.own, self.mirrored = (
+        self.own, self.shared, self.mirrored = (
             self.simulation.fleet([self.bodies[id].ids[0] for id in ids[rows].tolist()])
-            for rows in (self._own_rows, self._mirrored_rows)
+            for rows in (self._own_rows, shared_rows, self._mirrored_rows)
         )
+        self.own_ids, self.shared_ids = ids[self._own_rows].tolist(), ids[shared_rows].tolist()
+        self.participant.arrange(self.bodies, own_ids)
 
-    def _spawn(self, seat: str, rows: list[int], owned: bool) -> Fleet:
+    def _spawn(self, seat: str, rows: list[int], solved: bool) -> Fleet:
         """Bodies that carry on from the avatars' replicated state."""
         definition = self.scenario.vehicles[seat]
         state = self.world.sample(Avatar, self.tick / self.world.rate)
         position, velocity = state["position"][rows], state.velocity[rows]
-        fleet = self.simulation.spawn(definition, position, remote=not owned)
+        fleet = self.simulation.spawn(definition, position, remote=not solved)
         fleet.place(position, state["rotation"][rows], velocity)
-        if owned:
+        if solved:
             clearance = position[:, 2] - definition.rest_height - self.scenario.map.top_at(position[:, :2])
             standing = (np.abs(clearance) < GROUND_MARGIN) & (np.linalg.norm(velocity, axis=1) < 0.1)
             if standing.any():
                 fleet[standing].reset(position[standing], fleet.heading[standing], on_ground=True)
             fleet.place(battery=state["battery"][rows])
+            if (others := ~self._table.owned[rows]).any() and fleet.accepts(Velocity):
+                fleet[others].command(Velocity(velocity[others]))  # until their owners' reports say better
         return fleet
 
     def _avatar(self, row: int) -> Avatar:

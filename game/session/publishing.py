@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...net import SPECTATOR, GameState
+from ..emergent import Tie
+from ..physics.vectors import add, to_world
 from .actors import Avatar, Person
 from .snapshot import Bodies, Lobby, Player, Snapshot
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from .match import Match
 
 LOW_BATTERY = 0.15
+REFUSAL_SECONDS = 4.0  # on the HUD
 
 
 def lobby_of(state: GameState, me: int, facts: Lobby) -> Lobby:
@@ -31,7 +34,7 @@ def lobby_of(state: GameState, me: int, facts: Lobby) -> Lobby:
 
 
 def snapshot_of(match: Match, now: float, lobby: Lobby) -> Snapshot:
-    """The match at session time `now`: own vehicles as simulated, and the rest interpolated."""
+    """The match at session time `now`: own and shared vehicles as simulated, and the rest interpolated."""
     world, own = match.world, match.own
     table, avatars, people = world.table(Avatar), world.smooth(Avatar, now), world.smooth(Person, now)
     everyone = [world.find(id) for id in table.ids.tolist()]
@@ -50,12 +53,30 @@ def snapshot_of(match: Match, now: float, lobby: Lobby) -> Snapshot:
     )
     time = now - match.start_tick / world.rate
     snapshot = Snapshot("playing", lobby, perf_counter(), time, match.scenario.map, bodies)
-    rows = np.flatnonzero(table.owned)
-    if len(own) and len(own) == len(rows):  # they differ from a hand-over until the next tick
-        bodies.position[rows], bodies.rotation[rows], bodies.velocity[rows] = own.position, own.rotation, own.velocity
-        bodies.actuators[rows], bodies.islands[rows] = own.actuators, own.island
-        snapshot = replace(snapshot, own=int(rows[0]), battery=float(own.battery[0]), status=_status(match))
+    rows = {id: row for row, id in enumerate(table.ids.tolist())}
+    for fleet, ids in ((own, match.own_ids), (match.shared, match.shared_ids)):
+        if here := [index for index, id in enumerate(ids) if id in rows]:  # one may be gone since the last tick
+            at = [rows[ids[index]] for index in here]
+            for name in ("position", "rotation", "velocity", "actuators"):
+                getattr(bodies, name)[at] = getattr(fleet, name)[here]
+            bodies.islands[at] = fleet.island[here]
+    match.easing.apply(bodies, set(match.shared_ids), now)
+    snapshot = replace(snapshot, cables=_cables(world.actors(Tie), bodies, rows))
+    if match.own_ids and match.own_ids[0] in rows:
+        snapshot = replace(snapshot, own=rows[match.own_ids[0]], battery=float(own.battery[0]), status=_status(match))
     return match.scenario.annotate(snapshot, match)
+
+
+def _cables(ties: list[Tie], bodies: Bodies, rows: dict[int, int]) -> np.ndarray:
+    cables = []
+    for tie in ties:
+        if tie.length and tie.first in rows and tie.second in rows:
+            start, end = (
+                add(bodies.position[rows[id]].tolist(), to_world(bodies.rotation[rows[id]].tolist(), anchor))
+                for id, anchor in zip((tie.first, tie.second), tie.anchors.reshape(2, 3).tolist(), strict=True)
+            )
+            cables.append((*start, *end, tie.length))
+    return np.array(cables).reshape(-1, 7)
 
 
 def _status(match: Match) -> str:
@@ -63,5 +84,8 @@ def _status(match: Match) -> str:
         return "Crashed"
     if failure := next((pilot.failure for pilot in match.crew.pilots), ""):
         return f"Failsafe: {failure}"
+    for hitch in (pilot.senses.hitch for pilot in match.crew.pilots[:1]):
+        if hitch.refusal and match.simulation.time - hitch.refused_at < REFUSAL_SECONDS:
+            return hitch.refusal
     battery = match.own.battery[0]
     return "" if battery > LOW_BATTERY else "Battery low" if battery else "Battery empty"

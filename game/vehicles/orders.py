@@ -11,7 +11,7 @@ from ..commands import Attitude, Command, Drive, GoTo, Hold, Land, Motors, Rates
 
 HOLD, LAND, GO_TO, VELOCITY, STICKS, ATTITUDE, RATES, MOTORS, DRIVE = range(9)
 LARGEST = 1e12
-UNSET = -2 * LARGEST
+UNSET = -(2.0**41)  # beyond LARGEST, and exact in float32, as which orders cross the network
 
 #: Each command's mode, and its fields' names and widths.
 LAYOUTS: dict[type, tuple[int, tuple[tuple[str, int], ...]]] = {
