@@ -1,0 +1,5 @@
+"""The bus over real DDS, with Cyclone DDS."""
+
+from .carrier import DdsCarrier
+
+__all__ = ["DdsCarrier"]
