@@ -122,6 +122,8 @@ class Actor:
     """Its share of a full link, against other actors'."""
     net_update_frequency: ClassVar[float] = math.inf
     """Most updates a second. The world's rate is a limit too."""
+    net_min_update_frequency: ClassVar[float] = 2.0
+    """Fewest updates a second while it moves, however well it is predicted. At least 2."""
     net_dormancy: ClassVar[Dormancy] = Dormancy.AWAKE
     max_speed: ClassVar[float] = 1000.0
     """Metres a second. The host corrects an owner that moves `position` faster."""

@@ -23,7 +23,7 @@ def plausible(actor: Any, cls: Any, place: Array, values: Array, ticks: int, rat
     """Whether the actor could have reached the position in `values`. If so, charges it for the distance."""
     squared = 0.0
     for axis in range(cls.dimensions):
-        squared += (values[axis] * cls.position_step - place[axis]) ** 2
+        squared += (values[axis].last * cls.position_step - place[axis]) ** 2
     left = actor.allowance + cls.max_step * ticks - math.sqrt(squared)
     rounding = 2 * cls.position_step
     if left < -rounding:
@@ -31,6 +31,14 @@ def plausible(actor: Any, cls: Any, place: Array, values: Array, ticks: int, rat
     most = cls.max_step * rate * SLACK_SECONDS + rounding
     actor.allowance = most if ticks > 0 and not left < most else left
     return True
+
+
+@inline
+def track_lag(actor: Any, ticks: int) -> None:
+    """Falling faster than it rises, the lag follows the quickest updates. Small steps keep motion even."""
+    if not actor.resting:
+        error = (ticks if ticks > 0 else 0) - actor.lag
+        actor.lag += -0.1 if error < -0.1 else 0.05 if error > 0.05 else error
 
 
 @kernel(_nrt=False)
@@ -50,7 +58,7 @@ def sweep(
     tally: Array,
     events: Array,
     slots: Array,
-    latest: Array,
+    tracks: Array,
     sender: int,
     tick: int,
     rate: float,
@@ -73,8 +81,8 @@ def sweep(
             continue
         if not allowed or slot.packet <= actor.heard:
             continue
-        values = latest[index]
-        if count == len(events) or (sender != HOST and slot.stamp > tick + AHEAD_SECONDS * rate):
+        values = tracks[index]
+        if count == len(events) or (sender != HOST and not actor.paces and slot.stamp > tick + AHEAD_SECONDS * rate):
             waiting += 1
             continue
         actor.heard = slot.packet
@@ -82,28 +90,21 @@ def sweep(
         tally[entity, UPDATES_RECEIVED] += slot.version
         slot.bits = slot.version = 0
 
-        age = -1
-        if sender != HOST:
-            cls = classes[actor.cls]
+        if sender != HOST and not actor.paces:
             ticks = slot.stamp - actor.stamp if slot.stamp > actor.stamp else 0
-            moves = widths[slot.layout] > 0 and lanes[slot.layout, 0].column == 0
-            if moves and not plausible(actor, cls, places[entity], values, ticks, rate):
+            if not plausible(actor, classes[actor.cls], places[entity], values, ticks, rate):
                 events[count] = -entity
                 count += 1
                 continue
             actor.stamp, actor.resting, actor.moved = actor.stamp + ticks, slot.resting, tick
-            versions[entity] += 1
-            age = tick - slot.stamp
-        elif slot.layout % VIEWS == OBSERVER:
-            if slot.epoch != actor.epoch and slot.epoch & 1:
-                actor.samples = 0
-            actor.stamp, actor.resting, actor.epoch = slot.stamp, slot.resting, slot.epoch
+            track_lag(actor, tick - slot.stamp)
+        elif not actor.paces:
+            if slot.layout % VIEWS == OBSERVER and slot.epoch != actor.epoch:
+                actor.epoch, actor.samples = slot.epoch, 0 if slot.epoch & 1 else actor.samples
+            actor.stamp, actor.resting = slot.stamp, slot.resting
             # The host forwards on its next tick, which the interpolation delay already allows for.
-            age = slot.tick - slot.stamp - 1
-        if not slot.resting:
-            # Falling faster than it rises, the lag follows the quickest updates. Small steps keep motion even.
-            error = (age if age > 0 else 0) - actor.lag
-            actor.lag += -0.1 if error < -0.1 else 0.05 if error > 0.05 else error
+            track_lag(actor, slot.tick - slot.stamp - 1)
+        versions[entity] += sender != HOST
         if accept(
             actors, classes, lanes, widths, cells, integers, state, places, history, stamps, entity, slot.layout, values
         ):

@@ -14,8 +14,8 @@ MAX_OBSERVERS_TOLD = 7
 
 
 class Audience(Link):
-    def __init__(self, store: Store, rate: float, peer: int, traffic: Traffic) -> None:
-        super().__init__(store, rate, peer)
+    def __init__(self, store: Store, peer: int, traffic: Traffic) -> None:
+        super().__init__(store, peer)
         self._store, self._traffic = store, traffic
         self.known = self.sender.slot_of
         self.owned: dict[int, None] = {}
@@ -57,7 +57,10 @@ class Audience(Link):
         record = Load(
             store.ids.item(entity),
             schema.number,
-            *actor[["owner", "epoch", "stamp", "resting"]].item(),
+            int(actor["owner"]),
+            int(actor["epoch"]),
+            int(actor["stamp"]),
+            bool(actor["resting"]),
             self.sender.newest,
             [state[column] for column in schema.columns[view]],
             [prop.kind.to_wire(table.columns[prop.name][row]) for prop in schema.reliable_in[view]],

@@ -14,7 +14,7 @@ from .kinds import Vector
 from .limits import INDEX_BITS, MAX_MESSAGE, MAX_OWNED
 from .link import Outgoing
 from .messages import FROM_CLIENT, Assign, Call, unpack
-from .records import HAND_OVER, HOST, LANE_LIMIT, PLACE
+from .records import HALT, HAND_OVER, HOST, LANE_LIMIT, PLACE
 from .relevancy import Grid
 from .rpc import Route, Rpc
 from .schema import Property
@@ -24,7 +24,7 @@ from .world import A, World
 
 SURVEY_SECONDS = 0.25
 """How often each client's set of relevant actors is worked out afresh."""
-GRACE_SECONDS = 1.5
+GRACE_SECONDS = 1.0
 """Travel at top speed allowed in a new owner's first update, as its clock may be off."""
 
 
@@ -55,7 +55,7 @@ class HostWorld(World):
     def add_peer(self, peer: int) -> None:
         if not 0 < peer <= LANE_LIMIT or peer in self._audiences:
             raise ValueError(f"a new peer needs a positive id that is not in use, not {peer}")
-        self._audiences[peer] = Audience(self.store, self.rate, peer, self.traffic)
+        self._audiences[peer] = Audience(self.store, peer, self.traffic)
 
     def remove_peer(self, peer: int) -> list[Actor]:
         """Forget a peer. Gives the actors that it owned, which are now the host's."""
@@ -64,7 +64,8 @@ class HostWorld(World):
         while audience.owned:
             self.set_owner(self._handle(next(iter(audience.owned))), HOST)
         self.store.actors["observers"][list(audience.known)] -= 1
-        self._events = [e for e in self._events if e.owner != peer or getattr(e.member, "route", 0) != Route.CLIENT]
+        # Its id may come back, with a new world that these calls were not meant for.
+        self._events = [event._replace(owner=HOST) if event.owner == peer else event for event in self._events]
         self.traffic.retire_link(self._audiences.pop(peer))
         return [actor for actor in actors if actor.alive]
 
@@ -250,9 +251,17 @@ class HostWorld(World):
         for event, actor in [(event, self._handle(abs(event))) for event in self._sweep(audience)]:
             if actor.alive and event > 0:
                 self._notify(actor)
-            elif actor.alive:
-                audience.corrections += 1
-                self.teleport(actor)
+            elif actor.alive and actor.owner == audience.peer:
+                self._correct(audience, actor._entity)
+
+    def _correct(self, audience: Audience, entity: int) -> None:
+        """Put an owner back where it last was. Unlike a teleport, this earns it no grace."""
+        record = self.store.actors[entity]
+        record["pending"], allowance = max(record["pending"], HALT), record["allowance"]
+        self._new_epoch(entity, cut=True)
+        record["allowance"] = allowance
+        self._reloads.setdefault(entity, False)
+        audience.corrections += 1
 
     def _take(self, audience: Audience, records: list[Any]) -> None:
         for record in records:

@@ -9,8 +9,9 @@ from typing import Any
 from ..kernels import inline
 
 ESCAPE = 10
-MAX_K = 20
 LONGEST = ESCAPE + 2 + 40
+BUFFER_WORDS = 513
+"""More than a datagram takes."""
 
 
 @inline
@@ -27,7 +28,7 @@ def unzigzag(number: int) -> int:
 @inline
 def write_bits(words: Any, at: int, value: int, count: int) -> int:
     """Append up to 31 bits to 32-bit words, whose bits from `at` to the end of that word are clear."""
-    word, shifted = at >> 5, value << (at & 31)
+    word, shifted = at >> 5 & (BUFFER_WORDS - 2), value << (at & 31)
     words[word] |= shifted
     words[word + 1] = shifted >> 32
     return at + count
@@ -35,7 +36,7 @@ def write_bits(words: Any, at: int, value: int, count: int) -> int:
 
 @inline
 def write_number(words: Any, at: int, number: int, k: int) -> int:
-    """Append a number below 2**40."""
+    """Append a number below 2**40, with k below 16."""
     zeros = number >> k
     if zeros < ESCAPE:
         return write_bits(words, at, ((number & ((1 << k) - 1)) << 1 | 1) << zeros, zeros + 1 + k)

@@ -13,30 +13,36 @@ Numbers are unbounded at each end, and only their low bits are sent. Ticks are s
 
 import struct
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .codec import BUFFER_WORDS, LANES, NEEDS_SLOTS, SLOT, commit, decode, encode
+from .bits import BUFFER_WORDS
+from .codec import LANES, MALFORMED, SLOT, commit, decode, encode
 from .errors import ProtocolError
 from .limits import MAX_DATAGRAM, MAX_TICK
 from .records import SLOT as SLOT_RECORD
-from .records import VIEWS
-from .schedule import HEARTBEAT_SECONDS, begin, choose, most_urgent
+from .records import TRACK, VIEWS
+from .schedule import begin, choose, most_urgent
 from .store import Store
 from .table import grown
 
 WINDOW = 254
 ENTRIES_PER_SLOT = 8
 """Times the most slots, the entries that may be in flight. It bounds what a sender can make us hold."""
+_NUMBERS = struct.Struct("<BH")
 _HEADER = struct.Struct("<BHH")
 _LONGEST_VARINT = WINDOW // 7 + 1
+_SMALL = [bytes([number]) for number in range(256)]
 _USUAL_HEADER = 10
 
 
 def varint(number: int) -> bytes:
     """Seven bits a byte, lowest first, with the top bit set on all but the last."""
+    if number < 128:
+        return _SMALL[number]
+    if number < 16384:
+        return _SMALL[number & 127 | 128] + _SMALL[number >> 7]
     data = bytearray()
     while number > 127:
         data.append(number & 127 | 128)
@@ -46,6 +52,8 @@ def varint(number: int) -> bytes:
 
 
 def read_varint(data: bytes, at: int) -> tuple[int, int]:
+    if at < len(data) and data[at] < 128:
+        return data[at], at + 1
     number = shift = 0
     for byte in data[at : at + _LONGEST_VARINT]:
         number |= (byte & 127) << shift
@@ -60,9 +68,8 @@ def nearest(low_bits: int, known: int) -> int:
     return known + (low_bits - known + 0x8000 & 0xFFFF) - 0x8000
 
 
-class Packet(NamedTuple):
-    tick: int
-    entries: NDArray[np.int32]
+Packet = tuple[int, NDArray[np.int32]]
+"""A tick, and the entries sent on it."""
 
 
 class End:
@@ -71,13 +78,13 @@ class End:
     def __init__(self, store: Store, limit: int) -> None:
         self.store, self.limit = store, limit
         self.slots = np.zeros(0, SLOT_RECORD)
-        self.base = np.zeros((0, store.schema.width, 4), np.int32)
+        self.tracks = np.zeros((0, store.schema.width), TRACK)
         self.lane_bits = np.zeros(store.schema.lanes.shape, np.int64)
         self.newest = self.committed = self.entries_held = 0
 
     def _enlarge(self) -> None:
         size = min(self.limit, max(8, len(self.slots) * 3 // 2))
-        self.slots, self.base = grown(self.slots, size), grown(self.base, size)
+        self.slots, self.tracks = grown(self.slots, size), grown(self.tracks, size)
 
     def _blank_entries(self, count: int) -> NDArray[np.int32]:
         return np.empty((count, LANES + 2 * self.store.schema.width), np.int32)
@@ -86,17 +93,17 @@ class End:
 class Receiver(End):
     def __init__(self, store: Store, limit: int) -> None:
         super().__init__(store, limit)
-        self.latest = np.zeros((0, store.schema.width), np.int32)
         self.owes_report = False
         self._reported = 0
         self._arrived = 0
         """Bit i is set if packet (newest - i) arrived."""
         self._held: dict[int, Packet] = {}
 
-    def report(self) -> tuple[int, int]:
+    def report(self) -> bytes:
         """The acknowledged and missing fields. What they say is final."""
         self._reported, self.owes_report = self.newest, False
-        return self.newest, ~self._arrived & (1 << self.newest - self.committed) - 1
+        missing = ~self._arrived & (1 << self.newest - self.committed) - 1
+        return (self.newest & 0xFFFF).to_bytes(2, "little") + varint(missing)
 
     def receive(self, number: int, in_flight: int, count: int, data: bytes, at: int) -> bool:
         """Tells whether the packet brought new state."""
@@ -107,9 +114,10 @@ class Receiver(End):
             return False
         while self.committed < settled:
             self.committed += 1
-            if packet := self._held.pop(self.committed, None):
-                commit(schema.lanes, schema.widths, self.slots, self.base, packet.entries, packet.tick)
-                self.entries_held -= len(packet.entries)
+            if self.committed in self._held:
+                tick, entries = self._held.pop(self.committed)
+                commit(schema.lanes, schema.widths, self.slots, self.tracks, entries, tick)
+                self.entries_held -= len(entries)
         self.owes_report |= in_flight > 0
         if number > self.newest:
             self._arrived = self._arrived << number - self.newest & (1 << WINDOW) - 1
@@ -119,33 +127,36 @@ class Receiver(End):
         tick, at = read_varint(data, at)
         if tick > MAX_TICK or count > 8 * len(data) or self.entries_held + count > ENTRIES_PER_SLOT * self.limit:
             raise ProtocolError("a datagram's tick or count of actors is out of range")
-        entries = self._blank_entries(count)
-        while problem := decode(
-            schema.lanes, schema.widths, self.slots, self.base, self.latest, self.lane_bits,
-            data, 8 * at, entries, number, tick,
-        ):  # fmt: skip
-            if problem != NEEDS_SLOTS or len(self.slots) == self.limit:
-                raise ProtocolError("a datagram holds malformed actor state")
-            self._enlarge()
-            self.latest = grown(self.latest, len(self.slots))
-        self._held[number] = Packet(tick, entries)
+        entries = self._decode(data, at, count, number, tick)
+        self._held[number] = tick, entries
         self.entries_held += count
         self._arrived |= 1 << self.newest - number
         return True
 
+    def _decode(self, data: bytes, at: int, count: int, number: int, tick: int) -> NDArray[np.int32]:
+        schema, entries = self.store.schema, self._blank_entries(count)
+        done, bit, gap_k = 0, 8 * at + 4, data[at] & 15 if at < len(data) else 0
+        while True:
+            done, bit = decode(
+                schema.lanes, schema.widths, self.slots, self.tracks, self.lane_bits,
+                data, bit, gap_k, entries, done, number, tick,
+            )  # fmt: skip
+            if done == count:
+                return entries
+            if done == MALFORMED or len(self.slots) == self.limit:
+                raise ProtocolError("a datagram holds malformed actor state")
+            self._enlarge()
+
 
 class Sender(End):
-    def __init__(self, store: Store, limit: int, rate: float) -> None:
+    def __init__(self, store: Store, limit: int) -> None:
         super().__init__(store, limit)
         self.slot_of: dict[int, int] = {}
         """The slot of each entity that this link carries."""
         self.loss = 0.0
         self.deferred = 0
         """Updates that were due and had to wait for the budget."""
-        self._heartbeat = round(HEARTBEAT_SECONDS * rate)
-        self._line = np.zeros((0, store.schema.width, 2))
-        """For each lane, the value last sent and the slope at which the receiver extrapolates it."""
-        self._chosen = np.zeros(0, np.int32)
+        self._chosen = np.zeros(0, np.uint32)
         self._free: list[int] = []
         self._flying: deque[Packet] = deque()
         self._words = np.zeros(BUFFER_WORDS, "<u4")
@@ -157,13 +168,13 @@ class Sender(End):
             if not self._free:
                 first = len(self.slots)
                 self._enlarge()
-                self._line, self._chosen = grown(self._line, len(self.slots)), grown(self._chosen, len(self.slots))
+                self._chosen = grown(self._chosen, len(self.slots))
                 self._free = list(reversed(range(first, len(self.slots))))
             self.slot_of[entity] = self._free.pop()
         store, layout = self.store, cls * VIEWS + view
         begin(
             store.actors, store.schema.lanes, store.schema.widths, store.state, store.versions,
-            self.slots, self._line, self.slot_of[entity], entity, layout,
+            self.slots, self.tracks, self.slot_of[entity], entity, layout,
         )  # fmt: skip
 
     def close(self, entity: int) -> None:
@@ -177,53 +188,57 @@ class Sender(End):
         schema = self.store.schema
         while self.committed < number:
             self.committed += 1
-            packet = self._flying.popleft()
-            self.entries_held -= len(packet.entries)
+            tick, entries = self._flying.popleft()
+            self.entries_held -= len(entries)
             lost = missing >> number - self.committed & 1
             self.loss += (lost - self.loss) / 32
             if lost:
                 # The receiver's line runs through the last two updates, so losing either spoils it.
-                indices = packet.entries[:, SLOT]
+                indices = entries[:, SLOT]
                 self.slots["lost"][indices] |= self.slots["earlier_packet"][indices] <= self.committed
             else:
-                commit(schema.lanes, schema.widths, self.slots, self.base, packet.entries, packet.tick)
+                commit(schema.lanes, schema.widths, self.slots, self.tracks, entries, tick)
 
     def datagrams(self, tick: int, budget: float, receiver: Receiver) -> list[bytes]:
         """This tick's state, in about `budget` bytes, or a bare header if either end awaits one."""
         store, schema = self.store, self.store.schema
-        datagrams: list[bytes] = []
         if budget > 0 and self.slot_of:
-            count, bits = choose(
+            due, bits = choose(
                 store.actors, schema.settings, schema.lanes, schema.widths, store.state, store.versions,
-                self.slots, self._line, self._chosen, tick, self._heartbeat,
+                self.slots, self.tracks, self._chosen, tick,
             )  # fmt: skip
-            chosen, room = self._chosen[:count], 8 * (budget - _USUAL_HEADER)
-            if count and bits > room:
-                chosen = most_urgent(self.slots, chosen, room)
-            while len(chosen) and len(self._flying) < WINDOW:
-                # No entry is shorter than a bit, and few are shorter than a byte.
-                most = min(len(chosen), MAX_DATAGRAM, ENTRIES_PER_SLOT * self.limit - self.entries_held)
-                if not most:
-                    break
-                self.newest += 1
-                header, stamp, entries = self._header(receiver), varint(tick), self._blank_entries(most)
-                written, bits = encode(
-                    store.actors, schema.lanes, schema.widths, store.state, store.versions, store.tally,
-                    self.slots, self.base, self._line, self.lane_bits, chosen, entries, self._words,
-                    8 * (MAX_DATAGRAM - len(header) - len(stamp) - 2), self.newest, tick,
-                )  # fmt: skip
-                datagrams.append(b"".join((header, varint(written), stamp, self._bytes[: bits + 7 >> 3])))
-                self._flying.append(Packet(tick, entries[:written]))
-                self.entries_held += written
-                chosen, count = chosen[written:], count - written
-            self.deferred += count
-        if not datagrams and (receiver.owes_report or (self._flying and budget > 0)):
-            datagrams.append(self._header(receiver) + b"\0")
+            if due:
+                chosen, room, held = self._chosen[:due], 8 * (budget - _USUAL_HEADER), self.entries_held
+                datagrams = self._encode(
+                    chosen if bits <= room else most_urgent(self.slots, chosen, room), tick, receiver
+                )
+                self.deferred += due - (self.entries_held - held)
+                if datagrams:
+                    return datagrams
+        if receiver.owes_report or (self._flying and budget > 0):
+            return [self._numbers() + receiver.report() + b"\0"]
+        return []
+
+    def _encode(self, chosen: NDArray[np.uint32], tick: int, receiver: Receiver) -> list[bytes]:
+        store, schema, datagrams = self.store, self.store.schema, []
+        entries = self._blank_entries(min(len(chosen), ENTRIES_PER_SLOT * self.limit - self.entries_held))
+        report, stamp = receiver.report(), varint(tick)
+        first: int = 0
+        room = 8 * (MAX_DATAGRAM - _NUMBERS.size - len(report) - len(stamp) - 2)
+        while first < len(entries) and len(self._flying) < WINDOW:
+            self.newest += 1
+            stop, bits = encode(
+                store.actors, schema.lanes, schema.widths, store.state, store.versions, store.tally, self.slots,
+                self.tracks, self.lane_bits, chosen, entries, first, self._words, room, self.newest, tick,
+            )  # fmt: skip
+            self._flying.append((tick, entries[first:stop]))
+            datagrams.append(self._numbers() + report + varint(stop - first) + stamp + self._bytes[: bits + 7 >> 3])
+            first = stop
+        self.entries_held += first
         return datagrams
 
-    def _header(self, receiver: Receiver) -> bytes:
-        acknowledged, missing = receiver.report()
-        return _HEADER.pack(self.newest - self.committed, self.newest & 0xFFFF, acknowledged & 0xFFFF) + varint(missing)
+    def _numbers(self) -> bytes:
+        return _NUMBERS.pack(self.newest - self.committed, self.newest & 0xFFFF)
 
 
 def receive_state(data: bytes, sender: Sender, receiver: Receiver) -> bool:

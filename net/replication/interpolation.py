@@ -17,7 +17,9 @@ from .table import Table, column_view
 
 DELAY_SECONDS = 0.1
 """How far drawing trails, beyond the delays of the links."""
-EXTRAPOLATION_SECONDS = 0.75
+LAG_NOISE = 0.3
+"""Ticks by which a lag may be overestimated, when a late repeat of a state passes for a slow one."""
+EXTRAPOLATION_SECONDS = 1.25
 BEND_SECONDS = 0.3
 """The longest stretch before a sample over which the line bends."""
 
@@ -88,9 +90,9 @@ def interpolate(
         actor = actors[entity]
         if actor.samples == 0:
             continue
-        as_it_is = delay >= 0 and actor.owner == peer
+        as_it_is = delay >= 0 and actor.paces
         if delay >= 0 and not as_it_is:
-            times[row] -= delay + actor.lag / rate
+            times[row] -= delay + ((actor.lag - LAG_NOISE) / rate if actor.lag > LAG_NOISE else 0.0)
         tick = times[row] * rate
 
         here = after = int(actor.newest)
@@ -119,7 +121,7 @@ def interpolate(
                 back, back_rate = back - missed * forth, back_rate - missed * forth_rate
 
         ring, rows, weights = history[entity], (before, here, after), (back, forth)
-        layout = actor.cls * VIEWS if peer == HOST else actor.writes if actor.writes >= 0 else actor.hears
+        layout = actor.cls * VIEWS if peer == HOST else actor.writes if actor.paces else actor.hears
         for index in range(widths[layout]):
             lane = lanes[layout, index]
             column, cell, step = int(lane.column), lane.cell, lane.step

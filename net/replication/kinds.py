@@ -10,7 +10,7 @@ import math
 import numbers
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -235,7 +235,7 @@ class Reference(Kind[Target | None, Target | None]):
 
     @property
     def cls(self) -> type[Target]:
-        return self._cls if isinstance(self._cls, type) else self._cls()
+        return cast(Any, self._cls if isinstance(self._cls, type) else self._cls())
 
     def store(self, value: Any) -> int:
         if value is not None and not isinstance(value, self.cls):

@@ -22,10 +22,10 @@ class Outgoing(NamedTuple):
 
 
 class Link:
-    def __init__(self, store: Store, rate: float, peer: int) -> None:
+    def __init__(self, store: Store, peer: int) -> None:
         self.peer = peer
         upward = peer == HOST
-        self.sender = Sender(store, MAX_OWNED if upward else MAX_KNOWN, rate)
+        self.sender = Sender(store, MAX_OWNED if upward else MAX_KNOWN)
         self.receiver = Receiver(store, MAX_KNOWN if upward else MAX_OWNED)
         self.reliable: list[bytes] = []
         self.unreliable: list[bytes] = []

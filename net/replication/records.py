@@ -24,7 +24,7 @@ HANDOVER = 5  # what a new owner starts from: OWNER and UPLINK
 VIEWS = 6
 
 # What the next capture must do for an actor, beyond the usual.
-USUAL, FLUSH, HAND_OVER, PLACE = range(4)
+USUAL, FLUSH, HALT, HAND_OVER, PLACE = range(5)
 
 
 def _record(**fields: str) -> np.dtype[np.void]:
@@ -36,7 +36,7 @@ LANE = _record(
     tolerance="f4",  # in steps
     low="i4",
     high="i4",
-    column="i2",  # in the actor's row of quantised state
+    column="u2",  # in the actor's row of quantised state
     cell="i2",  # in the actor's row of its table
     form="i1",
     smooth="?",
@@ -51,24 +51,27 @@ CLASS = _record(
     priority="f8",
     position_step="f8",
     interval="i4",  # fewest ticks between updates
+    heartbeat="i4",  # most ticks between updates, while it moves
     dimensions="i4",  # of `position`, which has the first lanes; 0 if there is none
     cells="i4",
     owner_only="?",
+    owner_paces="?",
 )
 
 ACTOR = _record(
     id="i8",  # 0 for a free entity
     cell="i8",  # where its row starts in the arena
-    cls="i4",
+    cls="u4",
     writes="i4",  # the layout that this node captures, or -1
     hears="i4",  # the layout that this node accepts from the wire, or -1
     owner="i4",
     epoch="i4",  # grows with each handover and teleport; odd after a teleport
+    paces="?",  # this node's ticks stamp its state
     resting="?",  # it holds still, so nobody extrapolates it
     dormant="?",
     pending="i1",
     hot="?",
-    stamp="i8",  # the tick that its state describes, by its owner's clock
+    stamp="i8",  # the tick that its state describes, by the clock of the node that paces it
     moved="i8",  # this node's tick when it last moved, or was last heard from
     heard="i8",  # the number of the packet that its state came in
     allowance="f8",  # metres that it may yet move before the host objects
@@ -82,17 +85,18 @@ ACTOR = _record(
 
 SLOT = _record(
     # The last entry sent or received.
-    entity="i4",  # sender only; 0 for a free slot
+    entity="u4",  # sender only; 0 for a free slot
     version="i4",
     lost="?",
     resting="?",
-    layout="i2",
+    layout="u2",
     epoch="i4",
     id="i8",
     stamp="i8",
     tick="i8",
     packet="i8",
     earlier_packet="i8",
+    per_tick="f4",  # the share of each lane's last change that the receiver adds on each tick
     priority="f4",
     looseness="f4",  # scales the tolerances
     bits="i4",
@@ -101,8 +105,20 @@ SLOT = _record(
     base_id="i8",
     base_stamp="i8",
     base_age="i4",
-    base_layout="i2",
+    base_layout="u2",
     base_resting="?",
+)
+
+# One lane of one slot.
+TRACK = _record(
+    # The baseline. Its slope is per tick, in fixed point.
+    value="i4",
+    slope="i4",
+    spread="u2",  # a running mean of the size of the residuals
+    k="u1",  # the Rice parameter that suits the spread
+    # The last value sent or received, and its change from the one before.
+    last="i4",
+    change="i4",
 )
 
 # Columns of the tally that each entity has for the trace.

@@ -22,7 +22,7 @@ def bucket_of(x: int, y: int, buckets: int) -> int:
 
 
 @inline
-def distance(places: Array, entity: int, eyes: Array, first: int, stop: int, dimensions: int) -> float:
+def distance(places: Array, entity: Any, eyes: Array, first: int, stop: int, dimensions: int) -> float:
     """Metres to the nearest of some eyes."""
     least = math.inf
     for eye in range(first, stop):
@@ -76,7 +76,7 @@ def survey(
     count, buckets, blind = 0, len(starts) - 2, len(eyes) == 0
     for index in range(len(slots)):
         slot = slots[index]
-        entity = slot.entity
+        entity = np.int64(slot.entity)
         actor = actors[entity]
         if actor.id == 0:
             continue

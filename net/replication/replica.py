@@ -11,7 +11,7 @@ from .errors import ProtocolError
 from .limits import MAX_ACTORS, MAX_HOST_MESSAGE, MAX_KNOWN, MAX_OWNED
 from .link import Link, Outgoing
 from .messages import FROM_HOST, Assign, Call, Load, Observers, Record, pack, unpack
-from .records import HANDOVER, HOST, OBSERVER, UPLINK, VIEWS
+from .records import HANDOVER, HOST, OBSERVER, TRACK, UPLINK, VIEWS
 from .rpc import Rpc
 from .schema import Property
 from .state import accept
@@ -27,7 +27,7 @@ class ClientWorld(World):
         if peer <= HOST:
             raise ValueError(f"a client's peer id must be positive, not {peer}")
         super().__init__(classes, rate, peer)
-        self._link = self._links[HOST] = Link(self.store, rate, HOST)
+        self._link = self._links[HOST] = Link(self.store, HOST)
         self._referrers: dict[Actor, None] = {}
         """Actors with a change callback on a reference, whose value changes as its target comes and goes."""
 
@@ -129,10 +129,12 @@ class ClientWorld(World):
         if new or mine or previous == self.peer or state["heard"] <= record.packet:
             state["epoch"], state["stamp"], state["resting"] = record.epoch, record.stamp, record.resting
             state["heard"], state["moved"], state["samples"] = record.packet, self.tick, 0 if cut else state["samples"]
+            tracks = np.zeros(len(record.lanes), TRACK)
+            tracks["last"] = record.lanes
             accept(
                 store.actors, self.schema.settings, self.schema.lanes, self.schema.widths, store.arena,
                 store.arena_integers, store.state, store.places, store.history, store.stamps,
-                entity, schema.number * VIEWS + view, np.array(record.lanes, np.int32),
+                entity, schema.number * VIEWS + view, tracks,
             )  # fmt: skip
         if mine:
             sender.open(entity, schema.number, UPLINK)

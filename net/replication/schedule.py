@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels import kernel
+from .records import UPLINK, VIEWS
 
 Array = Any
-
-HEARTBEAT_SECONDS = 0.5
-"""A moving actor is sent at least this often, however well it is predicted."""
 
 
 @kernel(_nrt=False)
@@ -21,7 +19,7 @@ def begin(
     state: Array,
     versions: Array,
     slots: Array,
-    line: Array,
+    tracks: Array,
     index: int,
     entity: int,
     layout: int,
@@ -32,7 +30,8 @@ def begin(
     slot.stamp, slot.tick, slot.lost = actor.stamp, -(1 << 40), not actor.resting
     slot.priority, slot.looseness, slot.bits = 0, 1, 48 + 16 * widths[layout]
     for j in range(widths[layout]):
-        line[index, j, 0], line[index, j, 1] = state[entity, lanes[layout, j].column], 0
+        track = tracks[index, j]
+        track.last, track.change = state[entity, lanes[layout, j].column], 0
 
 
 @kernel(_nrt=False)
@@ -44,10 +43,9 @@ def choose(
     state: Array,
     versions: Array,
     slots: Array,
-    line: Array,
+    tracks: Array,
     chosen: Array,
     tick: int,
-    heartbeat: int,
 ) -> tuple[int, int]:
     """List the slots that are due, and raise their priority. Gives their number, and a guess at their bits.
 
@@ -64,11 +62,13 @@ def choose(
         cls = classes[actor.cls]
         if widths[layout] == 0 or tick - slot.tick < cls.interval:
             continue
-        due = slot.lost or actor.resting or slot.epoch != actor.epoch or tick - slot.tick >= heartbeat
-        ticks, j = actor.stamp - slot.stamp, 0
+        due = slot.lost or actor.resting or slot.epoch != actor.epoch or tick - slot.tick >= cls.heartbeat
+        # An owner's input to an actor that the host moves has no stamps of its own, so nobody extrapolates it.
+        due |= layout % VIEWS == UPLINK and not cls.owner_paces
+        ahead, j = slot.per_tick * (actor.stamp - slot.stamp), 0
         while not due and j < widths[layout]:
-            lane = lanes[layout, j]
-            drift = abs(state[entity, lane.column] - line[index, j, 0] - line[index, j, 1] * ticks)
+            lane, track = lanes[layout, j], tracks[index, j]
+            drift = abs(state[entity, lane.column] - track.last - track.change * lane.smooth * ahead)
             due = drift > lane.tolerance * slot.looseness
             j += 1
         if due:
@@ -79,7 +79,7 @@ def choose(
     return count, bits
 
 
-def most_urgent(slots: NDArray[np.void], chosen: NDArray[np.int32], bits: float) -> NDArray[np.int32]:
+def most_urgent(slots: NDArray[np.void], chosen: NDArray[np.uint32], bits: float) -> NDArray[np.uint32]:
     """The chosen slots of highest priority that fit in `bits`, and at least one. The rest keep their priority."""
     ranked = chosen[np.argsort(-slots["priority"][chosen], kind="stable")]
     return np.sort(ranked[: max(1, int(np.searchsorted(np.cumsum(slots["bits"][ranked]), bits)))])

@@ -59,6 +59,9 @@ class ClassSchema:
         self.columns = [view["column"].tolist() for view in self.lanes]
         position = self.properties.get("position")
         self.dimensions = math.prod(position.kind.shape) if position else 0
+        # One clock stamps an actor's whole state: that of the machine that moves it.
+        movers = [position] if position else [prop for prop in self.streamed if prop.kind.smooth] or self.streamed
+        self.owner_paces = any(prop.from_owner for prop in movers)
         self._check(position, len(lanes))
 
     def _check(self, position: Property | None, lanes: int) -> None:
@@ -95,9 +98,11 @@ class ClassSchema:
             cls.net_priority,
             self.streamed[0].kind.step if self.dimensions else 0.0,
             math.ceil(rate / cls.net_update_frequency - 1e-9),
+            round(rate / max(cls.net_min_update_frequency, Actor.net_min_update_frequency)),
             self.dimensions,
             self.cells,
             cls.only_relevant_to_owner,
+            self.owner_paces,
         )
 
     def describe(self) -> str:
@@ -140,9 +145,13 @@ class Schema:
         found = [f"actor class {name} is missing here" for name in described if name not in ours]
         found += [f"actor class {name} is missing there" for name in ours if name not in described]
         for name in sorted(ours.keys() & described.keys()):
-            here, there = (dict(line.partition(": ")[::2] for line in d[name].splitlines()) for d in (ours, described))
+            here, there = _members(ours[name]), _members(described[name])
             for member in sorted(here.keys() | there.keys()):
                 mine, theirs = here.get(member, "missing"), there.get(member, "missing")
                 if mine != theirs:
                     found.append(f"{name}.{member} is {mine} here and {theirs} there")
         return found
+
+
+def _members(description: str) -> dict[str, str]:
+    return {name: signature for name, _, signature in (line.partition(": ") for line in description.splitlines())}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels import inline, kernel
-from .records import FIXED, HAND_OVER, HOST, INTEGER, LANE_LIMIT, PLACE, TWIST, USUAL, VIEWS
+from .records import FIXED, HALT, HAND_OVER, HOST, INTEGER, LANE_LIMIT, PLACE, TWIST, USUAL, VIEWS
 from .rotation import from_angles, to_angles
 
 Array = Any
@@ -99,7 +99,9 @@ def capture(
 
         if actor.pending == PLACE:
             actor.stamp, actor.resting, actor.samples, changed = tick, True, 0, True
-        elif actor.owner == peer or (actor.pending == HAND_OVER and moved):
+        elif actor.pending == HALT and not actor.paces:
+            actor.resting = changed = True
+        elif actor.paces or (actor.pending == HAND_OVER and moved):
             if moved:
                 actor.moved, actor.resting = tick, False
             if changed or not actor.resting:
@@ -129,14 +131,14 @@ def accept(
     stamps: Array,
     entity: int,
     layout: int,
-    values: Array,
+    tracks: Array,
 ) -> bool:
-    """Take a layout's values, already checked, as an actor's state. Tells whether a change callback is due."""
+    """Take the tracks' last values, already checked, as an actor's state. Tells whether a change callback is due."""
     actor = actors[entity]
     notify = False
     for index in range(widths[layout]):
         lane = lanes[layout, index]
-        cell, value = actor.cell + lane.cell, values[index]
+        cell, value = actor.cell + lane.cell, tracks[index].last
         notify |= lane.notifies and value != state[entity, lane.column]
         state[entity, lane.column] = value
         if lane.form == INTEGER:
@@ -144,7 +146,8 @@ def accept(
         elif lane.form == FIXED:
             cells[cell] = value * lane.step
         elif lane.form == TWIST:
-            rotation = from_angles(value * lane.step, values[index + 1] * lane.step, values[index + 2] * lane.step)
+            step = lane.step
+            rotation = from_angles(value * step, tracks[index + 1].last * step, tracks[index + 2].last * step)
             cells[cell], cells[cell + 1], cells[cell + 2], cells[cell + 3] = rotation
     remember(actor, classes[actor.cls], entity, state, places, history, stamps)
     return notify

@@ -90,6 +90,7 @@ class Store:
         entities = table.entities[rows]
         for field, view in (("writes", writes), ("hears", hears)):
             self.actors[field][entities] = -1 if view is None else table.schema.number * VIEWS + view
+        self.actors["paces"][entities] = mine if table.schema.owner_paces else self.peer == HOST
         self.actors["owner"][entities] = table.keys["owner"][rows] = owner
         table.keys["owned"][rows] = mine
         table.revision += 1

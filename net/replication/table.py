@@ -43,7 +43,7 @@ class Table:
         self.columns: dict[str, NDArray[Any]] = {
             p.name: np.zeros((0, *p.kind.shape), p.kind.dtype) for p in schema.reliable
         }
-        self.keys = {"entities": np.zeros(0, np.int64), "ids": np.zeros(0, np.int64), "owner": np.zeros(0, np.int64)}
+        self.keys: dict[str, NDArray[Any]] = {name: np.zeros(0, np.int64) for name in ("entities", "ids", "owner")}
         self.keys["owned"] = np.zeros(0, np.bool_)
         self.entities: NDArray[np.int64]
         self._views: dict[str, NDArray[Any]] = {}

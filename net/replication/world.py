@@ -16,7 +16,7 @@ from .interpolation import DELAY_SECONDS, Sample, interpolate
 from .limits import MAX_MESSAGE, MAX_TICK
 from .link import MAX_UNRELIABLE_CALL, Link
 from .messages import ARRAY_HEADER, Assign, Call, pack
-from .records import HOST
+from .records import FLUSH, HOST
 from .relevancy import mark_hot
 from .rpc import Route, Rpc
 from .schema import Property, Schema
@@ -113,7 +113,9 @@ class World:
         """Bring the columns of an actor that we have just taken from its last known state to the present."""
         store, schema, table, row = self.store, self.schema, actor._table, actor._row()
         rows, now = slice(row, row + 1), np.array([self.tick / self.rate])
-        if store.actors["stamp"][actor._entity] < self.tick:
+        record = store.actors[actor._entity]
+        record["pending"] = max(record["pending"], FLUSH)
+        if table.schema.owner_paces and record["stamp"] < self.tick:
             interpolate(
                 store.actors, schema.settings, schema.lanes, schema.widths, store.history, store.stamps,
                 table.entities[rows], table.cells[rows], now, np.zeros((1, 3)), self.peer, self.rate, -1.0,
@@ -161,7 +163,7 @@ class World:
         count, refused, waiting = sweep(
             store.actors, schema.settings, schema.lanes, schema.widths, store.arena, store.arena_integers,
             store.state, store.places, store.history, store.stamps, store.versions, store.entity_at, store.tally,
-            store.scratch, receiver.slots, receiver.latest, link.peer, self.tick, self.rate,
+            store.scratch, receiver.slots, receiver.tracks, link.peer, self.tick, self.rate,
         )  # fmt: skip
         link.refused += refused
         link.waiting = waiting > 0
