@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from .files import unknown
 
-Group = Literal["vehicles", "sensors", "brains", "scenarios", "inputs", "carriers", "commands"]
+Group = Literal["vehicles", "sensors", "brains", "scenarios", "inputs", "carriers", "commands", "files", "checks"]
 
 
 def names(group: Group) -> list[str]:

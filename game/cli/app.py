@@ -7,6 +7,7 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from .. import registry
+from . import tools
 from .options import Playing, Staging
 
 app = App(
@@ -116,6 +117,11 @@ def run(
     from . import sessions
 
     sessions.conduct(lambda launch: launch.run(scenario, clients, link), playing, staging, headless=True)
+
+
+for order, tool in enumerate((tools.new, tools.check, tools.schema, tools.doctor), 20):
+    app.command(tool, sort_key=order)
+app.register_install_completion_command()
 
 
 def main() -> None:

@@ -89,9 +89,10 @@ def _headless(session: Session, playing: Playing) -> Session:
 
 
 def _windowed(make: Callable[[Launch], Session] | None, launch: Launch, playing: Playing) -> Session | None:
-    from ..view import show
+    from ..view import show, warm_up
 
     _warm_up()
+    warm_up()
     controls = launch.brain.controls if isinstance(launch.brain, ManualBrain) else Controls()
     launcher = Launcher(launch)
     try:

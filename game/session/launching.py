@@ -44,14 +44,15 @@ class Launch:
     duration: float | None = None
     changes: list[str] = field(default_factory=list)  # each `KEY=VALUE`
 
-    def play(self, scenario: str) -> Session:
+    def play(self, scenario: str, link: str = "") -> Session:
         """Alone, with no socket. It is still a host and a client, so there is one code path."""
         referee, player = self._referee(scenario), Player(self.brain, patient=True)
         host = Host(referee, scenario, players=1, matches=1, profile=self.profile)
         self._check_role(host)
         unpaced = self.brain and self.brain.lockstep and self.brain.unpaced
         driver = VirtualDriver(speed=None if unpaced else 1.0)
-        driver.connect(Client(player, driver.listen(host), name=self.name, role=self.role, ready=True))
+        client = Client(player, driver.listen(host), name=self.name, role=self.role, ready=True)
+        driver.connect(client, Link.parse(link))
         return Session(driver, referee, [player], Lobby(hosting=True, solo=True))
 
     def host(self, scenario: str, port: int = DEFAULT_PORT, lan: bool = False, players: int | None = None) -> Session:
