@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ..collaboration import Bus, Tasks
 from ..commands import Command
+from ..files import unknown
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from ..emergent import Hitch
     from ..sensors import Sensors
     from ..simulation import Fleet, Simulation
     from ..world import Map
@@ -19,11 +23,19 @@ if TYPE_CHECKING:
 class Senses:
     """What a brain knows: its vehicle's true state, and its sensors. Each value is read when asked for."""
 
+    hitch: Hitch  # in a session: attach, release and winch
+
     def __init__(self, simulation: Simulation, vehicle: Fleet, number: int = 1) -> None:
         self.simulation = simulation
         self.vehicle = vehicle  # a fleet of one
         self.number = number  # from 1, and different for each vehicle in a session
+        self.resets = 0  # how often the vehicle has been put back at its start
         self.step = 1 / simulation.rate  # seconds of simulation time from one thought to the next
+        self.name = f"vehicle {number}"  # what others call it on the bus
+        self.connect: Callable[[], Bus] = lambda: Bus(lambda: self.time)  # outside a session, nobody hears
+        self.tasks_in_use: Tasks | None = None  # for those who only watch
+        self.instruments: dict[str, Callable[[], Any]] = {}  # what the scenario adds to `read`
+        self.actions: dict[str, Callable[[], None]] = {}  # what it offers to `act`
 
     @property
     def time(self) -> float:
@@ -65,14 +77,32 @@ class Senses:
 
         return Sensors(self.simulation, self.vehicle, self.number)
 
+    @cached_property
+    def bus(self) -> Bus:
+        return self.connect()
+
+    @property
+    def tasks(self) -> Tasks:
+        """Brought up to date by each reading, so a brain that stops looking loses the task that it holds."""
+        tasks = self.tasks_in_use = self.tasks_in_use or Tasks(self.bus, self.name)
+        tasks.update()
+        return tasks
+
+    def act(self, action: str) -> None:
+        """Do something that the scenario offers, such as the village's "drop"."""
+        if action not in self.actions:
+            raise unknown("action", action, self.actions)
+        self.actions[action]()
+
     def forget(self) -> None:
         """Drop the sensors' held readings, because the vehicle has been moved by hand."""
+        self.resets += 1
         if "sensors" in vars(self):
             self.sensors.forget()
 
     def read(self, sensor: str) -> Any:
-        """The latest reading of the sensor with this name in the vehicle's definition."""
-        return self.sensors.read(sensor)
+        """The latest reading of the sensor with this name in the vehicle's definition, or of an instrument."""
+        return self.instruments[sensor]() if sensor in self.instruments else self.sensors.read(sensor)
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +137,8 @@ class Brain:
     unpaced: bool = False
     #: Seconds without a command, or of waiting, before the failsafe: hover, or brake.
     patience: float = 1.0
+    #: Set by the session when it runs on a virtual clock in this process, so that the brain may stop time.
+    solo: bool = False
     #: Set by a brain whose work is over. It ends solo play.
     finished: bool = False
 

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 #: Wall seconds after which `Crew.advance` hands back control, so that a slow brain never starves the connection.
 TIME_SLICE = 0.03
+TRACEBACK_PERIOD = 10.0  # seconds of simulation time
 
 
 class Pilot:
@@ -28,6 +29,7 @@ class Pilot:
         self.due = senses.simulation.tick
         self.failure = ""  # why the failsafe is on
         self._logged = ""
+        self._traced_at = -math.inf  # simulation time of the last traceback
         self._commanded_at = math.inf  # simulation time
         self._waiting_since: float | None = None  # wall time
         brain.start(senses)
@@ -71,7 +73,10 @@ class Pilot:
     def _fail(self, reason: str, error: Exception | None = None) -> None:
         if not self.failure:
             self.senses.vehicle.command(Hold())
-        if reason != self._logged and not (error and self.failure):
+        # A brain that raises on every other thought would fill the terminal with tracebacks.
+        hushed = error and (self.failure or self.senses.time < self._traced_at + TRACEBACK_PERIOD)
+        if reason != self._logged and not hushed:
+            self._traced_at = self.senses.time if error else self._traced_at
             log.warning("Failsafe on vehicle %d: %s", self.senses.number, reason, exc_info=error)
         self._commanded_at, self.failure, self._logged = math.inf, reason, reason
 

@@ -3,12 +3,12 @@
 from collections import deque
 from dataclasses import astuple
 from time import monotonic
-from typing import Literal
+from typing import Any, Literal
 
 from ..commands import Sticks
 from .brain import Brain, Decision, Respawn, Senses
 
-Button = Literal["respawn", "attach"]
+Button = Literal["respawn", "attach", "task"]
 
 #: Input older than this is dropped, so a stalled window cannot leave a key held down.
 STALE_SECONDS = 0.75
@@ -19,6 +19,7 @@ class Controls:
 
     def __init__(self) -> None:
         self._sticks: dict[str, tuple[Sticks, float, float]] = {}
+        self.headset: Any = None  # a `view.headset.Headset`, set by a VR brain
         self.presses: deque[Button] = deque(maxlen=16)
 
     def move(self, device: str, sticks: Sticks, winch: float = 0.0) -> None:
@@ -53,9 +54,16 @@ class ManualBrain(Brain):
         self.controls.presses.clear()
 
     def think(self, senses: Senses) -> Decision:
-        if self.controls.presses and self.controls.presses.popleft() == "respawn":
+        button = self.controls.presses.popleft() if self.controls.presses else None
+        if button == "respawn":
             return Respawn()
-        return self.controls.read(self.devices)[0]
+        if button == "attach":
+            senses.hitch.toggle()
+        if button == "task" and "task" in senses.actions:
+            senses.act("task")
+        sticks, winch = self.controls.read(self.devices)
+        senses.vehicle.winch(winch)
+        return sticks
 
 
 class KeyboardBrain(ManualBrain):

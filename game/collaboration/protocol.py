@@ -49,7 +49,7 @@ class Note(msgspec.Struct, tag_field="type", tag=str.lower, kw_only=True):
 
 class Request(Note, kw_only=True):
     kind: Name
-    details: Json = {}  # noqa: RUF012
+    details: Json = {}
     one_shot: bool = False
     lease: Annotated[float, Meta(gt=0, le=86_400)] = LEASE
     holder: Name | None = None
@@ -63,16 +63,16 @@ class Bid(Note, kw_only=True):
 class Award(Note, kw_only=True):
     to: Name
     stamp: float
-    details: Json = {}  # noqa: RUF012
+    details: Json = {}
 
 
 class Progress(Note, kw_only=True):
     stamp: float
-    progress: Json = {}  # noqa: RUF012
+    progress: Json = {}
 
 
 class Done(Note, kw_only=True):
-    result: Json = {}  # noqa: RUF012
+    result: Json = {}
 
 
 class Quit(Note, kw_only=True):

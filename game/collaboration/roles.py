@@ -87,8 +87,8 @@ class Side:
             task.history.append((self.bus.clock(), holder))
             del task.history[1:-MAX_HISTORY]
 
-    def _say(self, topic: str, kind: type[Note], task: Task, **fields: Any) -> None:
-        self.bus.publish(topic, kind(task=task.id, round=task.round, sender=self.name, **fields))
+    def _say(self, topic: str, note: type[Note], task: Task, /, **fields: Any) -> None:
+        self.bus.publish(topic, note(task=task.id, round=task.round, sender=self.name, **fields))
 
 
 class Requester(Side):

@@ -6,7 +6,6 @@ import math
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-
 from ...net.drivers.link import UDP_IP_HEADER_BYTES
 
 if TYPE_CHECKING:

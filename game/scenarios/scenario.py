@@ -8,11 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 from msgspec import Meta
 
+from ..brains.brain import Senses
 from ..files import Table
+from ..physics.wind import Wind
 
 if TYPE_CHECKING:
     from ...net import Actor
     from ..brains.brain import Brain
+    from ..collaboration.switchboard import Switchboard
+    from ..emergent.messages import Method
+    from ..physics.pairs import EdgeCondition
     from ..session.actors import Avatar
     from ..session.match import Match
     from ..session.referee import Referee
@@ -44,6 +49,14 @@ class Settings(Table):
     duration: Annotated[float, Meta(gt=0, le=1e7)] | None = None
     physics_rate: Annotated[int, Meta(ge=100, le=4000)] = 240
     network_rate: Annotated[int, Meta(ge=5, le=150)] = 30
+    wind: Wind | None = None
+    #: What carries the bus: "session", "dds" or "none".
+    bus: Annotated[str, Meta(max_length=64)] = "session"
+    #: Heads the names of the session's DDS topics. Unless one is given, the host makes one up.
+    bus_name: Annotated[str, Meta(pattern=r"\A([A-Za-z][A-Za-z0-9_]{0,63})?\Z")] = ""
+    dds_domain: Annotated[int, Meta(ge=0, le=232)] = 0
+    #: What the network can carry, in megabits a second. It is only used to work out the trace's margin.
+    network_mbps: Annotated[float, Meta(gt=0, le=1e6)] = 100.0
 
 
 class Start(NamedTuple):
@@ -68,12 +81,23 @@ class Scenario:
     schema: ClassVar[type[Settings]] = Settings
     #: Actor classes beyond `Avatar` and `Person`.
     actors: ClassVar[tuple[type[Actor], ...]] = ()
+    #: The scenario's own edges in the interaction graph. Avatars that they connect are solved together.
+    conditions: Sequence[EdgeCondition] = ()
+    #: How an island that spans owners is solved.
+    method: Method = "replay"
+    #: Seconds within which the rules end a match themselves, if they do.
+    time_limit: float | None = None
+    #: This machine's part of the bus, once the match has begun.
+    switchboard: Switchboard
 
     def __init__(self, name: str, settings: Settings, map: Map, vehicles: Mapping[str, Definition]) -> None:
         self.name, self.settings, self.map = name, settings, map
         self.vehicles = vehicles  # by role
 
     # On every machine.
+
+    def prepare(self) -> None:
+        """Called while a match loads: the time for anything slow, such as compiling the ray kernels."""
 
     def start(self, role: str, number: int) -> Start:
         """Where vehicle `number` (from 1) starts and respawns."""
@@ -84,11 +108,28 @@ class Scenario:
         """The `auto` brain. None leaves the vehicle to `tick`, which can steer many at once."""
         raise NotImplementedError
 
+    def senses(self, avatar: Avatar, match: Match) -> Senses:
+        """What the brain of one of this machine's avatars knows. Rules may add `instruments` and `actions`."""
+        senses = Senses(match.simulation, match.bodies[avatar.id], avatar.number)
+        senses.name, senses.connect = f"{avatar.seat} {avatar.number}", lambda: self.switchboard.connect(avatar)
+        return senses
+
+    def play(self, match: Match) -> None:
+        """Look after this machine's own avatars, once per network tick."""
+
+    def assist(self, brain: Brain, avatar: Avatar, match: Match) -> Brain:
+        """What plays an avatar whose player brought a brain: by default, that brain."""
+        return brain
+
     def annotate(self, snapshot: Snapshot, match: Match) -> Snapshot:
         """Add what the window shows of this scenario, such as its `objective`."""
         return snapshot
 
     # On the host.
+
+    def first_number(self, role: str) -> int | None:
+        """Where a role's vehicles are numbered from. With None, all are numbered in the order in which they come."""
+        return None
 
     def begin(self, referee: Referee) -> None:
         """Spawn whatever is not a role's vehicle."""

@@ -7,6 +7,7 @@ from typing import Any
 from ...net import Level, PlayerController
 from .. import registry
 from ..brains.brain import Brain
+from ..collaboration.switchboard import Switchboard
 from ..files import unknown
 from ..scenarios import Scenario, unpack
 from .actors import Avatar
@@ -31,12 +32,15 @@ class Player(PlayerController):
 
     def __init__(self, brain: Brain | None = None, *, patient: bool = False, stay: float | None = None) -> None:
         self.brain, self._patient, self._stay = brain, patient, stay
+        if brain:
+            brain.solo = patient
         self.match: Match | None = None  # the latest, which may be over
         self.playing = False
         self.results: dict[str, Any] | None = None
         self.joined_at = 0.0  # seconds into the match
 
     def load(self, scenario: str, data: bytes) -> Level:
+        self._hang_up()
         self.scenario, self.playing, self.results = unpack(data), False, None
         if self.brain:
             self.brain.prepare(self.scenario.map)
@@ -47,19 +51,35 @@ class Player(PlayerController):
         rate = self.brain.rate if self.brain else 1.0
         start = self.client.start_tick
         self.match = Match(
-            self.scenario, self.client.world, start, self._brain_for, brain_rate=rate, patient=self._patient
+            self.scenario,
+            self.client.world,
+            start,
+            self._brain_for,
+            brain_rate=rate,
+            patient=self._patient,
+            counters=self.client.trace.counters,
         )
+        self.scenario.switchboard = Switchboard(self.match, self.client.trace)
         self.playing, self.joined_at = True, (self.client.tick - start) / self.client.rate
 
     def tick(self, tick: int) -> None:
         assert self.match
         self.match.step(tick)
+        self.scenario.play(self.match)
+        self.scenario.switchboard.exchange()
         if self._stay is not None and self.match.time - self.joined_at >= self._stay:
             self.client.close()
 
     def match_ended(self, results: dict[str, Any]) -> None:
+        self._hang_up()
         self.playing, self.results = False, results
+
+    def _hang_up(self) -> None:
+        if self.playing:
+            self.scenario.switchboard.carrier.close()
 
     def _brain_for(self, avatar: Avatar) -> Brain | None:
         assert self.match
-        return self.brain or self.scenario.brain(avatar, self.match)
+        if self.brain:
+            return self.scenario.assist(self.brain, avatar, self.match)
+        return self.scenario.brain(avatar, self.match)

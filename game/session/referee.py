@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, Literal
 
 from ...net import HOST, SPECTATOR, GameMode, HostWorld, Level, PlayerState
 from ..brains.brain import Brain, Decision, Senses
+from ..collaboration.relay import Relay
+from ..collaboration.switchboard import Switchboard, find_carrier
 from ..commands import Hold
+from ..emergent import Arbiter, Channel, Tie
 from ..scenarios import Observer, Scenario, built_in, pack, unpack
 from .actors import Avatar, Person
 from .match import Match
@@ -23,7 +27,9 @@ Outcome = Literal["won", "lost", "ended"]
 def level_of(scenario: Scenario, data: bytes = b"") -> Level:
     settings = scenario.settings
     seats = {name: role.seats for name, role in settings.roles.items()}
-    classes = (Avatar, Person, *scenario.actors)
+    classes = (Avatar, Person, Channel, Tie, Relay, *scenario.actors)
+    find_carrier(settings.bus).check()
+    scenario.prepare()
     digests = {"map": scenario.map.digest}
     return Level(classes, seats, settings.network_rate, data, digests, scenario.name, max_players=settings.players)
 
@@ -46,9 +52,11 @@ class Referee(GameMode):
     def __init__(self, first: str, changes: Sequence[str] = (), everywhere: Sequence[str] = ()) -> None:
         self.scenarios = list(dict.fromkeys([*built_in(), first]))
         self.results: dict[str, Any] | None = None  # of the latest match
+        self.patient = False  # on a virtual clock, where a slow tick holds nobody up
         self.default_duration: float | None = None
         self.observer: Observer | None = None
         self._observed: Sequence[Player] = ()
+        self._bus_name = f"battle_{secrets.token_hex(4)}"
         self._first, self._changes, self._everywhere = first, changes, everywhere
 
     @property
@@ -57,15 +65,30 @@ class Referee(GameMode):
         return self.host.world
 
     def load(self, scenario: str) -> Level:
-        self._data = pack(scenario, [*(self._changes if scenario == self._first else ()), *self._everywhere])
-        self.scenario = unpack(self._data)
+        changes = [*(self._changes if scenario == self._first else ()), *self._everywhere]
+        data = pack(scenario, changes)
+        settings = unpack(data).settings
+        if find_carrier(settings.bus).public:
+            if not (hasattr(self, "host") and self.host.code):
+                raise ValueError(
+                    f"bus={settings.bus} listens on every network interface and is not encrypted, "
+                    "so it needs `digital-battle host --lan`."
+                )
+            data = pack(scenario, [*changes, f'bus_name="{settings.bus_name or self._bus_name}"'])
+        self._data, self.scenario = data, unpack(data)
         for name, role in self.scenario.settings.roles.items():  # a map with too little room fails now, not in play
             self.scenario.start(name, max(1, role.seats, role.at_least))
         return level_of(self.scenario, self._data)
 
     def start_match(self) -> None:
         self.scenario, self.results = unpack(self._data), None  # rules keep state, so each match has its own
-        self.match = Match(self.scenario, self.world, self.host.start_tick, self._brain_for)
+        counters = self.host.trace.counters
+        self.match = Match(
+            self.scenario, self.world, self.host.start_tick, self._brain_for, patient=self.patient, counters=counters
+        )
+        self.match.arbiter = Arbiter(self.world, Avatar, self.scenario, self._round_trips, counters)
+        self.scenario.switchboard = Switchboard(self.match, self.host.trace)
+        self._relays = {HOST: self.world.spawn(Relay)}  # by player id
         self.avatars: dict[int, Avatar] = {}  # by player id
         self._understudies: list[Avatar] = []  # the vehicles that built-in brains play
         self._numbers: set[int] = set()
@@ -76,14 +99,14 @@ class Referee(GameMode):
     def spawn(self, seat: str, owner: int = HOST) -> Avatar:
         """A new vehicle for a role, at its start."""
         number = len(self._numbers) + 1
-        number = next(
-            n for n in count(number if max(self._numbers, default=0) < number else 1) if n not in self._numbers
-        )
+        first = self.scenario.first_number(seat) or (number if max(self._numbers, default=0) < number else 1)
+        number = next(n for n in count(first) if n not in self._numbers)
         self._numbers.add(number)
         pose = self.match.start_pose(seat, number)
         return self.world.spawn(Avatar, owner, seat=seat, number=number, **pose)
 
     def player_joined(self, player: PlayerState) -> None:
+        self._relays[player.id] = self.world.spawn(Relay, player.id)
         if player.role == SPECTATOR:
             return
         if avatar := next((avatar for avatar in self._understudies if avatar.seat == player.role), None):
@@ -93,11 +116,17 @@ class Referee(GameMode):
             avatar = self.spawn(player.role, player.id)
         avatar.driver, self.avatars[player.id] = player.name, avatar
 
+    def player_dropped(self, player: PlayerState) -> None:
+        self.world.destroy(self._relays.pop(player.id))
+
     def player_rejoined(self, player: PlayerState) -> None:
+        self._relays[player.id] = self.world.spawn(Relay, player.id)
         if player.id in self.avatars:
             self.world.set_owner(self.avatars[player.id], player.id)
 
     def player_left(self, player: PlayerState) -> None:
+        if relay := self._relays.pop(player.id, None):
+            self.world.destroy(relay)
         if not (avatar := self.avatars.pop(player.id, None)):
             return
         others = sum(other.seat == avatar.seat for other in (*self.avatars.values(), *self._understudies))
@@ -114,12 +143,18 @@ class Referee(GameMode):
             self.observer.look(
                 self.match, [player.match for player in self._observed if player.match and player.playing]
             )
-        duration = self.scenario.settings.duration or self.default_duration
+        duration = self.scenario.settings.duration or self.scenario.time_limit or self.default_duration
         last = tick + 1 if duration is None else self.match.start_tick + round(duration * self.world.rate)
         self.match.step(min(tick, last))
+        self.match.arbiter.step(tick)
+        self.scenario.play(self.match)
+        self.scenario.switchboard.exchange()
         self.scenario.tick(self)
         if tick >= last:
             self.finish()
+
+    def match_ended(self, results: dict[str, Any]) -> None:
+        self.scenario.switchboard.carrier.close()
 
     def observe(self, observer: Observer, players: Sequence[Player]) -> None:
         """Show an observer the players who run in this process."""
@@ -136,6 +171,9 @@ class Referee(GameMode):
             }
             self.results = {"outcome": outcome, "sim_seconds": self.match.time, "metrics": metrics}
             self.host.end_match(self.results)
+
+    def _round_trips(self) -> dict[int, float]:
+        return {player.id: player.ping_ms / 1000 for player in self.host.game_state.players if player.connected}
 
     def _brain_for(self, avatar: Avatar) -> Brain | None:
         return Caretaker() if avatar in self.avatars.values() else self.scenario.brain(avatar, self.match)

@@ -7,7 +7,7 @@ reads the latest without a lock, so neither ever waits for the other.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -57,6 +57,48 @@ class Lobby:
     code: str = ""  # the join code, on the host of a LAN session
 
 
+Tone = Literal["plain", "good", "bad", "mine"]
+Point = tuple[float, float, float]
+
+
+class Marker(NamedTuple):
+    position: Point
+    label: str
+    tone: Tone
+
+
+class Flash(NamedTuple):
+    """A streak from one point to another, or with a `radius` a burst round the second."""
+
+    start: Point
+    end: Point
+    age: float  # from 0, just begun, to 1, over
+    tone: Tone
+    radius: float = 0.0
+
+
+class Span(NamedTuple):
+    """One task on the timeline."""
+
+    label: str
+    turns: tuple[tuple[float, str | None], ...]  # from each of these times it had this holder, or none
+    end: float | None
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """What a scenario draws over the match."""
+
+    objectives: tuple[tuple[str, bool], ...] = ()  # each with whether it is met
+    gauges: tuple[tuple[str, int, int], ...] = ()  # name, level, and the level when full
+    markers: tuple[Marker, ...] = ()
+    flashes: tuple[Flash, ...] = ()
+    timeline: tuple[Span, ...] = ()
+    prompt: str = ""  # what the task button would do now
+    hurt: float = 0.0  # 1 just after a hit on the player's vehicle, fading to 0
+
+
 @dataclass(frozen=True)
 class Snapshot:
     stage: Stage = "connecting"
@@ -70,6 +112,7 @@ class Snapshot:
     status: str = ""  # a line for the HUD, such as "Crashed" or why the failsafe is on
     objective: str = ""
     cables: np.ndarray = field(default_factory=lambda: np.zeros((0, 7)))  # both ends, then the length at rest
+    overlay: Overlay | None = None
     outcome: str = ""  # in the results: "won", "lost" or "ended"
     metrics: dict[str, Any] = field(default_factory=dict)
 

@@ -1,6 +1,6 @@
 """ROS 2's `std_msgs/String`, in CDR.
 
-    u8 0, u8 encoding (odd for little-endian), u16 options, u32 length with the final NUL, UTF-8 text, NUL
+u8 0, u8 encoding (odd for little-endian), u16 options, u32 length with the final NUL, UTF-8 text, NUL
 """
 
 from dataclasses import dataclass
