@@ -68,7 +68,7 @@ class Flock(Scenario):
         first, role = next(iter(settings.roles.items()))
         roles = {**settings.roles, first: structs.replace(role, at_least=settings.count)}
         super().__init__(name, structs.replace(settings, roles=roles), map, vehicles)
-        self._layers = max(1, round((settings.count / 9) ** (1 / 3)))  # a block three times as wide as it is deep
+        self._layers = round(settings.count ** (1 / 3))  # a cube: a course spreads too slowly across a wide sheet
         self._side = math.ceil(math.sqrt(settings.count / self._layers))
         self._pitch = LATTICE * settings.reynolds.spacing
         self._touch = max(math.hypot(*vehicle.size) for vehicle in vehicles.values())
@@ -80,8 +80,8 @@ class Flock(Scenario):
         layer, row, column = np.unravel_index(number - 1, (number, self._side, self._side))
         middle = (self._side - 1) / 2
         place = (np.array([column - middle, row - middle, layer]) + random.uniform(-0.1, 0.1, 3)) * self._pitch
-        place += self.map.landmarks["start"]
-        place[2] += self.settings.altitude + self.map.height_at(place[:2]) - self.map.landmarks["start"][2]
+        place[:2] += self.map.landmarks["start"][:2]
+        place[2] += self.map.height_at(place[:2]) + self.settings.altitude
         return Start(place, random.uniform(-math.pi, math.pi), on_ground=False)
 
     def brain(self, avatar: Avatar, match: Match) -> Brain | None:

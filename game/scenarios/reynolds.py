@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from ...net.kernels import kernel
 from ..files import Table
-from ..physics.vectors import ZERO, add, length, put, scale, sub, vector
+from ..physics.vectors import ZERO, add, dot, length, put, scale, sub, vector
 from ..vehicles.orders import checked
 
 Weight = Annotated[float, Meta(ge=0, le=100)]
 
 STILL = 0.1  # m/s; below this, a drone's course is the way that it faces
+FORESIGHT = 0.3  # seconds, about a drone's reaction time: a closing neighbour counts as being that much nearer
 REACH = 100_000.0  # metres from the origin
 # Space is cut into cubes, numbered so that three in a column are consecutive.
 _STRIDES = np.array([1 << 40, 1 << 20, 1])
@@ -25,17 +26,17 @@ class Reynolds(Table, frozen=True, kw_only=True):
     """maps/scenarios/flock.toml explains each key."""
 
     speed: Annotated[float, Meta(gt=0, le=20)] = 3.0
-    radius: Annotated[float, Meta(ge=1, le=100)] = 12.0
+    radius: Annotated[float, Meta(ge=1, le=100)] = 15.0
     spacing: Annotated[float, Meta(ge=1, le=50)] = 4.0
     separation: Weight = 3.0
-    alignment: Weight = 0.6
+    alignment: Weight = 1.0
     cohesion: Weight = 0.08
 
 
 class Neighbourhoods(NamedTuple):
     """What each drone makes of its neighbours. All zero for a drone that has none."""
 
-    crowding: np.ndarray  # away from those nearer than `spacing`; grows without limit as they close in
+    crowding: np.ndarray  # away from those nearer than `spacing`; 1 for each at half of it
     drift: np.ndarray  # their mean velocity, less its own
     centre: np.ndarray  # their mean position, less its own
     nearest: np.ndarray  # that neighbour's row, or -1
@@ -53,16 +54,14 @@ def _survey(state: Any, spans: Any, radius: float, spacing: float, sums: Any, ne
                 gap = length(offset)
                 if gap >= radius or other == row:
                     continue
-                drift, centre, count = (
-                    add(drift, sub(vector(state[other, 1]), velocity)),
-                    add(centre, offset),
-                    count + 1,
-                )
+                relative = sub(vector(state[other, 1]), velocity)
+                drift, centre, count = add(drift, relative), add(centre, offset), count + 1
                 if gap < gaps[row]:
                     nearest[row], gaps[row] = other, gap
-                if gap < spacing:
-                    away = scale(offset, -1.0 / gap) if gap else (math.copysign(1.0, row - other), 0.0, 0.0)
-                    crowding = add(crowding, scale(away, spacing / max(gap, 0.01) - 1.0))
+                away = scale(offset, -1.0 / gap) if gap else (math.copysign(1.0, row - other), 0.0, 0.0)
+                soon = gap - FORESIGHT * max(dot(relative, away), 0.0)
+                if soon < spacing:
+                    crowding = add(crowding, scale(away, spacing / max(soon, 0.1 * spacing) - 1.0))
         put(sums[0, row], crowding)
         put(sums[1, row], scale(drift, 1.0 / max(count, 1)))
         put(sums[2, row], scale(centre, 1.0 / max(count, 1)))
