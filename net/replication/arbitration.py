@@ -7,6 +7,8 @@ sweep applies it whenever its actor is ready: spawned, and under the owner that 
 import math
 from typing import Any
 
+import numpy as np
+
 from ..kernels import inline, kernel
 from .limits import MAX_ACTORS
 from .records import BITS_RECEIVED, HOST, OBSERVER, UPDATES_RECEIVED, VIEWS
@@ -72,9 +74,9 @@ def sweep(
         slot = slots[index]
         if slot.id == 0:
             continue
-        entity = int(entity_at[slot.id & MAX_ACTORS])
+        entity, layout = np.int64(entity_at[slot.id & MAX_ACTORS]), np.int64(slot.layout)
         actor = actors[entity]
-        allowed = actor.id == slot.id and actor.hears == slot.layout
+        allowed = actor.id == slot.id and actor.hears == layout
         if sender != HOST and not (allowed and actor.owner == sender and actor.epoch == slot.epoch):
             slot.id = 0
             refused += 1
@@ -99,14 +101,14 @@ def sweep(
             actor.stamp, actor.resting, actor.moved = actor.stamp + ticks, slot.resting, tick
             track_lag(actor, tick - slot.stamp)
         elif not actor.paces:
-            if slot.layout % VIEWS == OBSERVER and slot.epoch != actor.epoch:
+            if layout % VIEWS == OBSERVER and slot.epoch != actor.epoch:
                 actor.epoch, actor.samples = slot.epoch, 0 if slot.epoch & 1 else actor.samples
             actor.stamp, actor.resting = slot.stamp, slot.resting
             # The host forwards on its next tick, which the interpolation delay already allows for.
             track_lag(actor, slot.tick - slot.stamp - 1)
         versions[entity] += sender != HOST
         if accept(
-            actors, classes, lanes, widths, cells, integers, state, places, history, stamps, entity, slot.layout, values
+            actors, classes, lanes, widths, cells, integers, state, places, history, stamps, entity, layout, values
         ):
             events[count] = entity
             count += 1

@@ -286,8 +286,11 @@ class HostWorld(World):
         if actor.owner != audience.peer or record.epoch != self.store.actors["epoch"][actor._entity]:
             audience.refused += 1
             return
+        try:
+            self._send_value(actor, prop, self._assignment(actor, prop, stored))
+        except ValueError as error:
+            raise ProtocolError(str(error)) from None
         actor._table.columns[prop.name][actor._row()] = stored
-        self._send_value(actor, prop, self._assignment(actor, prop, stored))
         self._notify(actor)
 
     def _send_value(self, actor: Actor, prop: Property, record: bytes) -> None:

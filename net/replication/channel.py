@@ -80,7 +80,9 @@ class End:
         self.slots = np.zeros(0, SLOT_RECORD)
         self.tracks = np.zeros((0, store.schema.width), TRACK)
         self.lane_bits = np.zeros(store.schema.lanes.shape, np.int64)
-        self.newest = self.committed = self.entries_held = 0
+        self.newest: int = 0
+        self.committed: int = 0
+        self.entries_held = 0
 
     def _enlarge(self) -> None:
         size = min(self.limit, max(8, len(self.slots) * 3 // 2))
@@ -223,7 +225,7 @@ class Sender(End):
         store, schema, datagrams = self.store, self.store.schema, []
         entries = self._blank_entries(min(len(chosen), ENTRIES_PER_SLOT * self.limit - self.entries_held))
         report, stamp = receiver.report(), varint(tick)
-        first: int = 0
+        first = 0
         room = 8 * (MAX_DATAGRAM - _NUMBERS.size - len(report) - len(stamp) - 2)
         while first < len(entries) and len(self._flying) < WINDOW:
             self.newest += 1
@@ -231,8 +233,9 @@ class Sender(End):
                 store.actors, schema.lanes, schema.widths, store.state, store.versions, store.tally, self.slots,
                 self.tracks, self.lane_bits, chosen, entries, first, self._words, room, self.newest, tick,
             )  # fmt: skip
-            self._flying.append((tick, entries[first:stop]))
-            datagrams.append(self._numbers() + report + varint(stop - first) + stamp + self._bytes[: bits + 7 >> 3])
+            packet = entries[first:stop]
+            self._flying.append((tick, packet))
+            datagrams.append(self._numbers() + report + varint(len(packet)) + stamp + self._bytes[: bits + 7 >> 3])
             first = stop
         self.entries_held += first
         return datagrams

@@ -131,7 +131,8 @@ def interpolate(
             if as_it_is or not lane.smooth:
                 continue
             if lane.form == FIXED:
-                cells[row, cell] = _mix(ring, column, rows, weights) * step
+                value = _mix(ring, column, rows, weights)
+                cells[row, cell] = (lane.low if value < lane.low else lane.high if value > lane.high else value) * step
             elif lane.form == TWIST:
                 first, last = _angles(ring, here, column, step), _angles(ring, after, column, step)
                 if _flips(first, last) or _flips(first, _angles(ring, before, column, step)):

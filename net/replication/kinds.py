@@ -39,7 +39,6 @@ class Kind(Generic[Get, Set]):
     step = 1.0
     tolerance = 0.0
     smooth = False
-    refers = False
     signature = ""
 
     def store(self, value: Any) -> Any:
@@ -54,6 +53,10 @@ class Kind(Generic[Get, Set]):
 
     def from_wire(self, value: Any) -> Any:
         return self.store(value)
+
+    def targets(self, stored: Any) -> list[int]:
+        """The ids of the actors that a value refers to."""
+        return []
 
     def store_many(self, values: Any, count: int) -> NDArray[Any]:
         """A column from one value for each of `count` rows."""
@@ -227,7 +230,6 @@ class Reference(Kind[Target | None, Target | None]):
     """
 
     dtype = np.int64
-    refers = True
     signature = "Reference()"
 
     def __init__(self, cls: type[Target] | Callable[[], type[Target]]) -> None:
@@ -249,6 +251,9 @@ class Reference(Kind[Target | None, Target | None]):
     def from_wire(self, value: Any) -> int:
         return Int(0, 2**63 - 1).store(value)
 
+    def targets(self, stored: Any) -> list[int]:
+        return [int(stored)] if stored else []
+
 
 class List(Kind[tuple[Get, ...], Sequence[Set]]):
     """At most `max_length` values of one kind. It reads as a tuple: assign a new list to change it."""
@@ -256,7 +261,7 @@ class List(Kind[tuple[Get, ...], Sequence[Set]]):
     blank = ()
 
     def __init__(self, item: Kind[Get, Set], max_length: int = 16) -> None:
-        self.item, self.max_length, self.refers = item, max_length, item.refers
+        self.item, self.max_length = item, max_length
         self.signature = f"List({item.signature}, {max_length})"
 
     def store(self, value: Any) -> tuple[Any, ...]:
@@ -270,6 +275,9 @@ class List(Kind[tuple[Get, ...], Sequence[Set]]):
 
     def from_wire(self, value: Any) -> tuple[Any, ...]:
         return tuple(map(self.item.from_wire, self._checked(value)))
+
+    def targets(self, stored: Any) -> list[int]:
+        return [id for item in stored for id in self.item.targets(item)]
 
     def _checked(self, value: Any) -> Any:
         listed = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)

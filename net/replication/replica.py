@@ -28,8 +28,9 @@ class ClientWorld(World):
             raise ValueError(f"a client's peer id must be positive, not {peer}")
         super().__init__(classes, rate, peer)
         self._link = self._links[HOST] = Link(self.store, HOST)
-        self._referrers: dict[Actor, None] = {}
-        """Actors with a change callback on a reference, whose value changes as its target comes and goes."""
+        # A reference changes its value as its target comes and goes. These follow the ones with callbacks.
+        self._targets: dict[Actor, set[int]] = {}
+        self._referrers: dict[int, dict[Actor, None]] = {}
 
     def loss(self) -> float:
         """The share of recent state packets to the host that did not arrive."""
@@ -67,11 +68,21 @@ class ClientWorld(World):
             for hook in hooks:
                 hook()
             hooks.clear()
-            self._notify_referrers()
 
-    def _notify_referrers(self) -> None:
-        for actor in list(self._referrers):
+    def _notify_referrers(self, id: int) -> None:
+        for actor in list(self._referrers.get(id, ())):
             self._notify(actor)
+
+    def _follow_references(self, actor: Actor) -> None:
+        for id in self._targets.pop(actor, ()):
+            del self._referrers[id][actor]
+            if not self._referrers[id]:
+                del self._referrers[id]
+        table = actor._table
+        for prop in table.schema.notifying if actor.alive else ():
+            for id in prop.kind.targets(table.columns[prop.name][actor._row()]):
+                self._targets.setdefault(actor, set()).add(id)
+                self._referrers.setdefault(id, {})[actor] = None
 
     def _apply(self) -> None:
         for entity in self._sweep(self._link):
@@ -87,6 +98,7 @@ class ClientWorld(World):
         elif isinstance(record, Assign):
             prop, stored = self._take_value(actor, record)
             actor._table.columns[prop.name][actor._row()] = stored
+            self._follow_references(actor)
             self._notify(actor)
         else:
             self.traffic.count(entity, RECEIVED, len(pack(record)))
@@ -100,11 +112,11 @@ class ClientWorld(World):
         actor.end_play()
         if entity in self._link.sender.slot_of:
             self._link.sender.close(entity)
-        self._referrers.pop(actor, None)
         self._remove(entity)
         self.traffic.retire_actor(entity, actor.id)
         self.store.release(entity)
-        self._notify_referrers()
+        self._follow_references(actor)
+        self._notify_referrers(actor.id)
 
     def _load(self, record: Load) -> list[Hook]:
         """Make or refresh an actor. Gives the hooks that are due."""
@@ -122,6 +134,7 @@ class ClientWorld(World):
         for prop, stored in zip(schema.reliable_in[view], values, strict=True):
             if new or prop.condition is not Condition.INITIAL_ONLY:
                 table.columns[prop.name][actor._row()] = stored
+        self._follow_references(actor)
 
         state = store.actors[entity]
         cut = bool(record.epoch & 1) and record.epoch != state["epoch"]
@@ -144,7 +157,7 @@ class ClientWorld(World):
 
         hooks: list[Hook] = [partial(self._notify, actor)]
         if new:
-            hooks.append(actor.begin_play)
+            hooks += actor.begin_play, partial(self._notify_referrers, actor.id)
         elif previous != record.owner:
             hooks.append(partial(actor.on_owner_changed, previous))
         elif mine:
@@ -179,10 +192,7 @@ class ClientWorld(World):
         entities = self.store.reserve(1)
         self.store.add(table, entities, np.array([record.id]), record.owner)
         self._own_places = None
-        actor = self._handle(entities.item())
-        if any(prop.kind.refers for prop in table.schema.notifying):
-            self._referrers[actor] = None
-        return actor
+        return self._handle(entities.item())
 
     def _send_value(self, actor: Actor, prop: Property, record: bytes) -> None:
         self._link.queue(record)

@@ -129,8 +129,8 @@ def accept(
     places: Array,
     history: Array,
     stamps: Array,
-    entity: int,
-    layout: int,
+    entity: Any,
+    layout: Any,
     tracks: Array,
 ) -> bool:
     """Take the tracks' last values, already checked, as an actor's state. Tells whether a change callback is due."""

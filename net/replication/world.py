@@ -242,8 +242,13 @@ class World:
         outer, self.caller = self.caller, caller
         try:
             if rpc.validate and not getattr(actor, rpc.validate)(*values):
-                raise (ValueError if caller == self.peer else ProtocolError)(f"{rpc.label} failed its validation")
+                raise ValueError(f"{rpc.label} failed its validation")
             rpc.body(actor, *values)
+        except ValueError as error:
+            if caller == self.peer:
+                raise
+            # Such as a property refusing an argument. That must cost the caller its place, not us the session.
+            raise ProtocolError(f"a call was refused: {error}") from error
         finally:
             self.caller = outer
 

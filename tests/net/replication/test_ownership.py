@@ -186,3 +186,20 @@ def test_the_host_may_move_a_clients_pawn_from_its_input():
         for world in rig.clients.values() if tick > 20 else []:
             seen = world.smooth(Pawn, rig.now)
             assert seen["position"][0] == pytest.approx(path[round(seen.time[0] * 30)], abs=0.05)
+
+
+def test_an_owner_that_leaves_at_the_edge_of_a_range_does_not_break_the_host():
+    class Gauge(Actor):
+        reading = Replicated(Vector(1.0, size=1), from_owner=True)
+
+    rig = Rig(Gauge)
+    gauge = rig.host.spawn(Gauge, owner=1)
+    for reading in (1, 2**31 - 1):
+        rig.step()
+        rig.on(1, gauge).reading = [reading]
+    rig.step(1)
+    rig.cut = {1}
+    rig.step(5)
+    rig.kill(1)
+    rig.settle()
+    assert rig.on(2, gauge).reading == 2**31 - 1

@@ -216,3 +216,19 @@ def test_both_ends_put_the_same_bytes_down_to_actors_properties_and_calls():
     assert 0 < rig.bytes_to[1] - totals["actors"] < 14 * rig.tick
     assert 0.85 * totals["actors"] < totals["properties"] + totals["rpcs"] < totals["actors"]
     assert [(row["name"], row["calls_sent"]) for row in sent["rpcs"]] == [("Radio.blink", 100)]
+
+
+def test_an_argument_that_a_property_cannot_hold_costs_the_caller_and_not_the_host():
+    class Dial(Actor):
+        level = Replicated(Int(0, 10))
+
+        @server
+        def turn(self, level: int) -> None:
+            self.level = level
+
+    rig = Rig(Dial)
+    dial = rig.host.spawn(Dial, owner=1)
+    rig.step()
+    rig.on(1, dial).turn(11)
+    with pytest.raises(ProtocolError, match="level must be a whole number from 0 to 10"):
+        rig.step()
