@@ -64,7 +64,7 @@ class MatchView:
         if len(snapshot.cables):  # Their ends would be left behind.
             coasted = 0.0
         bodies = replace(snapshot.bodies, position=snapshot.bodies.position + coasted)
-        self.scene.look(self.rig.update(bodies, snapshot.own, sticks, elapsed))
+        self.scene.look(self.rig.update(bodies, snapshot.own, sticks, elapsed, snapshot.cables))
         self.scene.show(bodies, snapshot.cables, elapsed, self.colouring)
 
         row = self.rig.row(bodies)
@@ -83,6 +83,9 @@ class MatchView:
             self._chat = (snapshot.lobby.chat, now)
         if self._draft is not None or now - self._chat[1] < CHAT_SECONDS:
             hud.chat(canvas, Rect(hud.MARGIN + 8, 68, 380, 6 * 22), snapshot.lobby.chat, backed=True)
+
+    def render(self) -> None:
+        self.scene.render()
 
     def menus(self, ui: Widgets, game: Game) -> None:
         """The chat line or the pause menu, whichever is open."""

@@ -49,6 +49,10 @@ def model(kind: str) -> Model:
     """A kind with no model of its own is drawn as a box."""
     if kind == "person":
         return _person()
+    if kind in ("walker", "head", "hand", "beacon"):
+        from .figures import figure  # which builds on this module
+
+        return figure(kind)
     if build := {"quadcopter": _quadcopter, "rover": _rover, "crate": _crate}.get(kind):
         return build(load_definition(kind))
     cube = box((0, 0, 0), (0.3, 0.3, 0.3), PAINT)

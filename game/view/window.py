@@ -15,6 +15,7 @@ from ..world import Map, load_map
 from . import lobby
 from .cameras import overview
 from .canvas import Canvas
+from .embodiment import Embodiment
 from .graphics import CLOSE_REQUEST, close, open_window, save_png
 from .inputs import Action, InputDevice, Keyboard, Reading
 from .match import MatchView
@@ -58,6 +59,7 @@ class Window:
         self.canvas = Canvas(self.surface)
         self._launcher, self._controls = launcher, controls
         self._ui = Widgets(self.canvas)
+        self._embodiment = Embodiment(self.surface, controls)
         self._keyboard = Keyboard(self.surface)
         self._devices = _open_devices()
         self._menu = None if game else Menu(launcher)
@@ -81,11 +83,13 @@ class Window:
             self._game_over(self.game)
             return
         if snapshot.stage == "playing" and snapshot.map and snapshot.bodies:
-            self.match = self.match or MatchView(self._scene_of(snapshot.map))
+            self.match = self.match or self._embodiment.view(self._scene_of(snapshot.map), snapshot)
         else:
             self.match = None
-            self._prepare_backdrop(snapshot.map)
+            if self._scene or not snapshot.lobby.solo:  # Straight into solo play needs no other map built first.
+                self._prepare_backdrop(snapshot.map)
 
+        self._embodiment.attend(self._scene, self.match, readings)
         self.canvas.begin()
         actions: list[Action] = [action for reading in readings.values() for action in reading.actions]
         self._ui.begin(actions, readings["keyboard"].typed, self._keyboard.pointer)
@@ -108,6 +112,7 @@ class Window:
         finally:
             for device in self._devices.values():
                 device.close()
+            self._embodiment.close()
             close(self.surface)
 
     def _play(
@@ -187,7 +192,9 @@ class Window:
         self._render(with_scene=self._played is not None)
 
     def _render(self, with_scene: bool) -> None:
-        if self._scene and with_scene:
+        if self.match and with_scene:
+            self.match.render()
+        elif self._scene and with_scene:
             self._scene.render()
         else:
             self.surface.engine.render_frame()
