@@ -1,6 +1,8 @@
 """P10: frames a second in a real 1280 x 720 window, and Python's share of a frame with 500 vehicles in view.
 
-It needs a display. For software rendering with none: xvfb-run -s "-screen 0 1280x720x24" python benchmarks/p10_window.py
+It needs a display. With none:
+
+    xvfb-run -s "-screen 0 1280x720x24" python benchmarks/p10_window.py
 """
 
 import time

@@ -4,6 +4,7 @@ Run as a script, it is the command, except that between frames it answers calls 
 Imported, it gives `Puppet`, the test's end. Keys and clicks go through the X server, and gamepads through SDL.
 """
 
+import ctypes
 import json
 import os
 import queue
@@ -72,6 +73,16 @@ class Puppet:
     def settle(self):
         for _ in range(3):
             self.handle()
+
+    def press_close_button(self):
+        """Send what a window manager would."""
+        xlib, window = ctypes.CDLL("libX11.so.6"), self.handle()
+        xlib.XOpenDisplay.restype = ctypes.c_void_p
+        display = ctypes.c_void_p(xlib.XOpenDisplay(self.env["DISPLAY"].encode()))
+        protocols, delete = (xlib.XInternAtom(display, name, 0) for name in (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW"))
+        client_message = (ctypes.c_long * 24)(33, 0, 0, 0, window, protocols, 32, delete)
+        xlib.XSendEvent(display, ctypes.c_ulong(window), 0, ctypes.c_long(0), client_message)
+        xlib.XCloseDisplay(display)
 
     def picture(self):
         self.save(str(path := self.folder / "picture.png"))

@@ -21,10 +21,10 @@ def curves(cables: np.ndarray) -> np.ndarray:
     return start + along * (end - start) - 4 * along * (1 - along) * sag * (0, 0, 1)
 
 
-def build_cables(points: np.ndarray, eye: np.ndarray) -> NodePath:
-    """Ribbons that face the eye and never thin to less than about a pixel."""
+def build_cables(points: np.ndarray, eye: np.ndarray, pixel: float) -> NodePath:
+    """Ribbons that face the eye and never thin to less than a pixel, which spans `pixel` radians."""
     ray = points - eye
-    half_width = np.maximum(0.008, 0.0009 * np.linalg.norm(ray, axis=-1, keepdims=True))
+    half_width = np.maximum(0.005, 0.6 * pixel * np.linalg.norm(ray, axis=-1, keepdims=True))
     side = unit(np.cross(np.gradient(points, axis=1), ray)) * half_width
     left, right = points - side, points + side
     ribbons = quads(np.stack([left[:, :-1], right[:, :-1], right[:, 1:], left[:, 1:]], axis=2), COLOUR)

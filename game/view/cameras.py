@@ -42,7 +42,7 @@ class CameraRig:
         self._map = world
         self._last = overview(world)
         self._drift = np.zeros(4)
-        self._heading = self._boom = 0.0
+        self._heading = self._boom = self._tether = 0.0
         self._anchor: np.ndarray | None = None
 
     def next_mode(self, spectator: bool) -> None:
@@ -62,7 +62,9 @@ class CameraRig:
         rows = np.flatnonzero(bodies.ids == self.subject)
         return int(rows[0]) if len(rows) and self.mode != "free" else None
 
-    def update(self, bodies: Bodies, own: int | None, sticks: Sticks, elapsed: float) -> Viewpoint:
+    def update(
+        self, bodies: Bodies, own: int | None, sticks: Sticks, elapsed: float, cables: np.ndarray | None = None
+    ) -> Viewpoint:
         """The viewpoint `elapsed` seconds after the last."""
         if own is not None:
             self.subject, self.mode = int(bodies.ids[own]), "chase" if self.mode == "free" else self.mode
@@ -71,7 +73,7 @@ class CameraRig:
         if (row := self.row(bodies)) is None:
             self._last = self._fly(sticks, elapsed)
         elif self.mode == "chase":
-            self._last = self._chase(bodies, row, elapsed)
+            self._last = self._chase(bodies, row, elapsed, np.zeros((0, 7)) if cables is None else cables)
         else:
             self._anchor = None
             look = model(bodies.kinds[row])
@@ -79,16 +81,19 @@ class CameraRig:
             self._last = Viewpoint(eye, bodies.rotation[row], 66.0, None if look.seen_from_eye else row)
         return self._last
 
-    def _chase(self, bodies: Bodies, row: int, elapsed: float) -> Viewpoint:
+    def _chase(self, bodies: Bodies, row: int, elapsed: float, cables: np.ndarray) -> Viewpoint:
         position, radius = bodies.position[row], model(bodies.kinds[row]).radius
-        heading, length = _heading(bodies.rotation[row]), 1.3 + 2.4 * radius
+        heading, tether = _heading(bodies.rotation[row]), _tether(position, radius, cables)
         jump = 6 + 2 * elapsed * np.linalg.norm(bodies.velocity[row])
         if self._anchor is None or np.linalg.norm(position - self._anchor) > jump:  # A respawn, or another body.
-            self._anchor, self._heading, self._boom = position, heading, math.inf
+            self._anchor, self._heading, self._boom, self._tether = position, heading, math.inf, tether
+        # It stands back and looks lower to keep a load, and whoever shares it, in the picture.
+        self._tether += (tether - self._tether) * _ease(elapsed, 0.6)
+        length = 1.3 + 2.4 * radius + 1.5 * self._tether
         self._heading += math.remainder(heading - self._heading, math.tau) * _ease(elapsed, 0.22)
         anchor = self._anchor = self._anchor + (position - self._anchor) * _ease(elapsed, 0.1)
         ahead = np.array([math.cos(self._heading), math.sin(self._heading), 0.0])
-        pivot = np.add(position, (0, 0, model(bodies.kinds[row]).eye[2]))
+        pivot = np.add(position, (0, 0, model(bodies.kinds[row]).top / 2))
         wanted = pivot + (anchor - position) * 0.6 - length * ahead + (0, 0, 0.36 * length)
         wanted[2] = max(wanted[2], float(self._map.height_at(wanted[:2])) + 2 * CLEARANCE)
         # The boom shortens at once for a wall, and lets out again slowly.
@@ -96,7 +101,7 @@ class CameraRig:
         outward = (wanted - pivot) / reach
         room = min(reach, self._room(pivot, outward, reach))
         self._boom = min(room, self._boom + (room - min(self._boom, room)) * _ease(elapsed, 0.25))
-        return aimed(pivot + outward * self._boom, pivot + 0.9 * length * ahead + (0, 0, 0.1 * length))
+        return aimed(pivot + outward * self._boom, pivot + 0.9 * length * ahead - (0, 0, self._tether))
 
     def _room(self, start: np.ndarray, direction: np.ndarray, reach: float) -> float:
         """How far the camera can go along a line, with a fan of rays so that walls stay clear of its lens."""
@@ -123,6 +128,13 @@ class CameraRig:
 def _heading(rotation: np.ndarray) -> float:
     east, north, _ = Quat(*rotation).xform(Vec3(1, 0, 0))
     return math.atan2(north, east)
+
+
+def _tether(position: np.ndarray, radius: float, cables: np.ndarray) -> float:
+    """The span of the longest cable that ends on a body, or zero."""
+    ends = cables[:, :6].reshape(-1, 2, 3)
+    attached = ends[np.linalg.norm(ends - position, axis=2).min(axis=1) < 1.2 * radius]
+    return float(np.linalg.norm(attached[:, 0] - attached[:, 1], axis=1).max(initial=0))
 
 
 def _ease(elapsed: float, seconds: float) -> float:

@@ -27,6 +27,7 @@ from ..files import ASSETS
 SHADERS = ASSETS / "shaders"
 SIZE = (1280, 720)
 CLOSE_REQUEST = "close-request"
+NO_OPENGL = "No window with OpenGL 3.3 can open on this display. Use --headless to run without one."
 
 load_prc_file_data(
     "digital-battle",
@@ -64,17 +65,27 @@ def check_display() -> None:
     _desktop()
 
 
+def describe_graphics() -> str:
+    """The desktop's renderer and its OpenGL version."""
+    if (surface := _probe(_desktop())) is None:
+        raise NoDisplay(NO_OPENGL)
+    driver = surface.get_gsg()
+    description = f"{driver.driver_renderer}, OpenGL {driver.driver_version}"
+    close(surface)
+    return description
+
+
 def open_window(title: str) -> GraphicsWindow:
     """A resizable window, with multisampling unless the CPU has to do the drawing."""
     pipe = _desktop()
-    probe = _surface(pipe, WindowProperties(size=(1, 1)), GraphicsPipe.BF_refuse_window, samples=0)
+    probe = _probe(pipe)
     software = probe is not None and _is_software(probe)
     properties = WindowProperties(size=SIZE, title=title, foreground=True)
     window = _surface(pipe, properties, GraphicsPipe.BF_require_window, samples=0 if software else 4)
     if probe is not None:
         close(probe)
     if window is None:
-        raise NoDisplay("No window with OpenGL 3.3 can open on this display. Use --headless to run without one.")
+        raise NoDisplay(NO_OPENGL)
     window.close_request_event = CLOSE_REQUEST
     return window
 
@@ -142,6 +153,10 @@ def _surface(pipe: GraphicsPipe, properties: WindowProperties, flags: int, sampl
         return None
     _engines[surface] = engine
     return surface
+
+
+def _probe(pipe: GraphicsPipe) -> GraphicsOutput | None:
+    return _surface(pipe, WindowProperties(size=(1, 1)), GraphicsPipe.BF_refuse_window, samples=0)
 
 
 def _is_software(surface: GraphicsOutput) -> bool:

@@ -80,7 +80,7 @@ class LobbyScreen:
         for title, value in (("JOIN CODE", lobby.code), ("ADDRESS", "" if lobby.solo else lobby.address)):
             if value:
                 ui.canvas.text(x, area.y - 54, title, 12, FAINT, bold=True, align=1)
-                x -= 40 + max(ui.canvas.text(x, area.y - 30, value, 22, ACCENT, bold=True, align=1, width=420), 70)
+                x -= 40 + max(ui.canvas.text(x, area.y - 30, value, 22, ACCENT, bold=True, align=1, width=600), 70)
 
     def _players(self, ui: Widgets, area: Rect, lobby: Lobby) -> None:
         ui.heading(area.x, area.y, f"Players  {len(lobby.players)}")

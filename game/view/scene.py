@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from panda3d.core import Camera, GraphicsOutput, NodePath, PerspectiveLens, Quat
+from panda3d.core import AntialiasAttrib, Camera, GraphicsOutput, NodePath, PerspectiveLens, Quat
 
 from ..session.snapshot import Bodies
 from ..world import Map
@@ -36,6 +36,7 @@ class Scene:
         self.map = world
         self.root = NodePath("scene")
         self.root.set_shader_input("grain", textures.grain())
+        self.root.set_antialias(AntialiasAttrib.M_multisample)
         self._surface = surface
         self._shadows = Shadows(surface, self.root, world)
         scenery, casters = build_scenery(world)
@@ -78,7 +79,8 @@ class Scene:
         if cables is not None and len(cables):
             points = curves(cables)
             points[..., 2] = np.maximum(points[..., 2], self.map.height_at(points[..., :2]) + 0.02)
-            build_cables(points, eye).reparent_to(self._cables)
+            pixel = self.lens.get_film_size()[1] / self._surface.get_y_size()
+            build_cables(points, eye, pixel).reparent_to(self._cables)
 
     def render(self, shadows: bool = True) -> None:
         """Draw one frame. The engine's other frames leave the scene out, and cost nothing for it."""

@@ -122,9 +122,8 @@ class Window:
         for name, reading in readings.items():
             reading = Reading() if in_menu else reading
             self._controls.move(name, reading.sticks, reading.winch)
-            for button in get_args(Button):
-                if button in reading.actions:
-                    self._controls.press(button)
+            for button in set(get_args(Button)).intersection(reading.actions):
+                self._controls.press(button)
         gamepad = any(readings[name].connected for name in self._devices)
         match.draw(self.canvas, snapshot, self._controls.read(tuple(readings))[0], gamepad, self._time, elapsed)
         if in_menu:

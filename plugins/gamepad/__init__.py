@@ -1,5 +1,5 @@
 """Gamepads through SDL, plugged in and out at any time."""
 
-from .pads import Gamepads
+from .pads import Gamepads, diagnose
 
-__all__ = ["Gamepads"]
+__all__ = ["Gamepads", "diagnose"]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...game.commands import Sticks
+from ...game.diagnosis import Finding
 from ...game.view.inputs import Action, Reading
 
 with warnings.catch_warnings(action="ignore"):  # It announces which binaries it found.
@@ -65,6 +66,25 @@ class Gamepads:
     def close(self) -> None:
         """Let go of the pads."""
         sdl2.SDL_QuitSubSystem(sdl2.SDL_INIT_GAMECONTROLLER)
+
+
+def diagnose() -> Finding:
+    """The controllers that SDL sees, for `digital-battle doctor`."""
+    try:
+        pads = Gamepads()
+    except OSError as error:
+        return Finding(f"SDL cannot read controllers: {error}", "Play with the keyboard, or reinstall pysdl2-dll.")
+    found = [
+        (
+            (sdl2.SDL_JoystickNameForIndex(index) or b"unnamed").decode(errors="replace"),
+            sdl2.SDL_IsGameController(index),
+        )
+        for index in range(sdl2.SDL_NumJoysticks())
+    ]
+    pads.close()
+    if unmapped := [name for name, mapped in found if not mapped]:
+        return Finding(f"SDL has no mapping for {', '.join(unmapped)}.", "Give it one in SDL_GAMECONTROLLERCONFIG.")
+    return Finding(", ".join(name for name, _ in found) or "None is plugged in. The keyboard works without one.")
 
 
 def _axes(pad: Any) -> list[float]:

@@ -117,9 +117,12 @@ def test_keys_fly_until_focus_is_lost_and_never_while_typing(window):
 
     player.keys("key", "r")
     until(lambda: np.linalg.norm(player.state()["position"] - start) < 0.2, "the respawn")
+    player.keys("key", "Escape")
+    player.xdotool("mousemove", *player.see("Leave"), "click", 1)
+    assert player.process.wait(60) == 0
 
 
-def test_a_spectator_follows_vehicles_and_flies_free_and_the_screenshot_is_saved(window, tmp_path):
+def test_a_spectator_follows_vehicles_and_flies_free_and_closing_the_window_saves_the_screenshot(window, tmp_path):
     watcher = window("play", "--role", "spectator", "--screenshot", "end.png")
     watcher.see("Watching")
     watched = [text for text, _ in watcher.texts() if text.startswith("Watching")]
@@ -131,8 +134,8 @@ def test_a_spectator_follows_vehicles_and_flies_free_and_the_screenshot_is_saved
     height = watcher.camera()[0][2]
     watcher.keys("keydown", "space")
     until(lambda: watcher.camera()[0][2] > height + 15)
-    watcher.keys("keyup", "space", "key", "Escape")
-    watcher.xdotool("mousemove", *watcher.see("Leave"), "click", 1)
+    watcher.keys("keyup", "space")
+    watcher.press_close_button()
     assert watcher.process.wait(60) == 0
     picture = np.asarray(Image.open(tmp_path / "end.png"))
     assert picture.shape == (360, 640, 3)

@@ -128,6 +128,15 @@ def test_the_chase_camera_never_has_a_wall_or_the_ground_between_it_and_the_vehi
     assert shortened >= 5
 
 
+def test_the_chase_camera_keeps_a_hanging_load_in_the_picture():
+    drone, cable = bodies("quadcopter", (0, 0, 30)), np.array([[0, 0, 29.9, 0, 0, 26, 3.9]])
+    eye = CameraRig(load_map("flat")).update(drone, 0, Sticks(), 0.0, cable)
+    w, _, y, _ = eye.rotation
+    for point in (drone.position[0], cable[0, 3:6]):
+        ahead, _, up = point - eye.position
+        assert abs(math.degrees(math.atan2(-up, ahead) - 2 * math.atan2(y, w))) < eye.field_of_view / 2
+
+
 def test_the_chase_camera_settles_alike_at_any_frame_rate():
     eyes = []
     for frames in (3, 72):

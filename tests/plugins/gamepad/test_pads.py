@@ -6,6 +6,7 @@ from virtual_pad import VirtualPad
 from digital_battle.game import registry
 from digital_battle.game.commands import Sticks
 from digital_battle.game.view.inputs import Reading
+from digital_battle.plugins.gamepad import diagnose
 
 
 @pytest.fixture
@@ -54,6 +55,12 @@ def test_unplugging_gives_neutral_sticks_and_plugging_in_again_works(device):
         pad.move({"lefty": -1})
         assert device.poll().sticks.up == 1
         pad.unplug()
+
+
+def test_doctor_names_a_pad_once_it_is_plugged_in(device):
+    assert "None" in diagnose().text
+    plug(device)
+    assert diagnose() == ("Virtual Controller", "", False)
 
 
 def test_one_pad_plays_on_when_another_is_unplugged(device):
