@@ -89,8 +89,8 @@ def sweep(
             continue
         actor.heard = slot.packet
         tally[entity, BITS_RECEIVED] += slot.bits
-        tally[entity, UPDATES_RECEIVED] += slot.version
-        slot.bits = slot.version = 0
+        tally[entity, UPDATES_RECEIVED] += slot.updates
+        slot.bits = slot.updates = 0
 
         if sender != HOST and not actor.paces:
             ticks = slot.stamp - actor.stamp if slot.stamp > actor.stamp else 0

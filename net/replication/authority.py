@@ -205,7 +205,7 @@ class HostWorld(World):
             for entity, everyone in self._reloads.items():
                 if entity in audience.owned or (everyone and entity in audience.known):
                     audience.load(entity)
-            view = audience.peer, audience.eyes(), audience.sender.slots
+            view = audience.peer, audience.eyes(), audience.sender
             changes = list(audience.owned) if audience.needs_survey else []
             changes += self._grid.changes(*view) if whole else []
             changes += self._grid.among(placed, *view) if placed is not None else []

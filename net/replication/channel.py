@@ -22,7 +22,7 @@ from .codec import LANES, MALFORMED, SLOT, commit, decode, encode
 from .errors import ProtocolError
 from .limits import MAX_DATAGRAM, MAX_TICK
 from .records import SLOT as SLOT_RECORD
-from .records import TRACK, VIEWS
+from .records import TRACK, VIEWS, WATCH
 from .schedule import begin, choose, most_urgent
 from .store import Store
 from .table import grown
@@ -31,7 +31,8 @@ WINDOW = 254
 ENTRIES_PER_SLOT = 8
 """Times the most slots, the entries that may be in flight. It bounds what a sender can make us hold."""
 _NUMBERS = struct.Struct("<BH")
-_HEADER = struct.Struct("<BHH")
+_HEADER = struct.Struct("<BHHBB")
+"""Up to the tick, when both varints are short."""
 _LONGEST_VARINT = WINDOW // 7 + 1
 _SMALL = [bytes([number]) for number in range(256)]
 _USUAL_HEADER = 10
@@ -52,8 +53,6 @@ def varint(number: int) -> bytes:
 
 
 def read_varint(data: bytes, at: int) -> tuple[int, int]:
-    if at < len(data) and data[at] < 128:
-        return data[at], at + 1
     number = shift = 0
     for byte in data[at : at + _LONGEST_VARINT]:
         number |= (byte & 127) << shift
@@ -158,6 +157,7 @@ class Sender(End):
         self.loss = 0.0
         self.deferred = 0
         """Updates that were due and had to wait for the budget."""
+        self.watches = np.zeros(0, WATCH)
         self._chosen = np.zeros(0, np.uint32)
         self._free: list[int] = []
         self._flying: deque[Packet] = deque()
@@ -170,18 +170,18 @@ class Sender(End):
             if not self._free:
                 first = len(self.slots)
                 self._enlarge()
-                self._chosen = grown(self._chosen, len(self.slots))
+                self.watches, self._chosen = (grown(array, len(self.slots)) for array in (self.watches, self._chosen))
                 self._free = list(reversed(range(first, len(self.slots))))
             self.slot_of[entity] = self._free.pop()
         store, layout = self.store, cls * VIEWS + view
         begin(
             store.actors, store.schema.lanes, store.schema.widths, store.state, store.versions,
-            self.slots, self.tracks, self.slot_of[entity], entity, layout,
+            self.watches, self.slots, self.tracks, self.slot_of[entity], entity, layout,
         )  # fmt: skip
 
     def close(self, entity: int) -> None:
         index = self.slot_of.pop(entity)
-        self.slots["entity"][index] = 0
+        self.watches["entity"][index] = 0
         self._free.append(index)
 
     def acknowledge(self, number: int, missing: int) -> None:
@@ -197,7 +197,7 @@ class Sender(End):
             if lost:
                 # The receiver's line runs through the last two updates, so losing either spoils it.
                 indices = entries[:, SLOT]
-                self.slots["lost"][indices] |= self.slots["earlier_packet"][indices] <= self.committed
+                self.watches["lost"][indices] |= self.slots["earlier_packet"][indices] <= self.committed
             else:
                 commit(schema.lanes, schema.widths, self.slots, self.tracks, entries, tick)
 
@@ -207,7 +207,7 @@ class Sender(End):
         if budget > 0 and self.slot_of:
             due, bits = choose(
                 store.actors, schema.settings, schema.lanes, schema.widths, store.state, store.versions,
-                self.slots, self.tracks, self._chosen, tick,
+                self.watches, self.slots, self.tracks, self._chosen, tick,
             )  # fmt: skip
             if due:
                 chosen, room, held = self._chosen[:due], 8 * (budget - _USUAL_HEADER), self.entries_held
@@ -230,8 +230,8 @@ class Sender(End):
         while first < len(entries) and len(self._flying) < WINDOW:
             self.newest += 1
             stop, bits = encode(
-                store.actors, schema.lanes, schema.widths, store.state, store.versions, store.tally, self.slots,
-                self.tracks, self.lane_bits, chosen, entries, first, self._words, room, self.newest, tick,
+                store.actors, schema.lanes, schema.widths, store.state, store.versions, store.tally, self.watches,
+                self.slots, self.tracks, self.lane_bits, chosen, entries, first, self._words, room, self.newest, tick,
             )  # fmt: skip
             packet = entries[first:stop]
             self._flying.append((tick, packet))
@@ -246,10 +246,12 @@ class Sender(End):
 
 def receive_state(data: bytes, sender: Sender, receiver: Receiver) -> bool:
     """Take in one state datagram. Tells whether it brought new state."""
-    if len(data) < _HEADER.size + 2:
+    if len(data) < _HEADER.size:
         raise ProtocolError("a datagram is too short")
-    in_flight, number, acknowledged = _HEADER.unpack_from(data)
-    missing, at = read_varint(data, _HEADER.size)
-    count, at = read_varint(data, at)
+    in_flight, number, acknowledged, missing, count = _HEADER.unpack_from(data)
+    at = _HEADER.size
+    if (missing | count) > 127:
+        missing, at = read_varint(data, at - 2)
+        count, at = read_varint(data, at)
     sender.acknowledge(nearest(acknowledged, sender.committed), missing)
     return receiver.receive(nearest(number, receiver.newest), in_flight, count, data, at)

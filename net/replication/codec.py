@@ -80,6 +80,7 @@ def encode(
     state: Array,
     versions: Array,
     tally: Array,
+    watches: Array,
     slots: Array,
     tracks: Array,
     lane_bits: Array,
@@ -97,8 +98,8 @@ def encode(
     at, previous = 4, -1
     for count in range(first, len(entries)):
         index = chosen[count]
-        slot = slots[index]
-        entity, layout = slot.entity, slot.layout
+        watch, slot = watches[index], slots[index]
+        entity, layout = watch.entity, slot.layout
         actor, width = actors[entity], widths[layout]
         if at + (width + 7) * LONGEST > room:
             return count, at
@@ -143,14 +144,9 @@ def encode(
                 lane_bits[layout, j] += end - at
                 at = end
 
-        slot.version, slot.epoch, slot.stamp, slot.tick = versions[entity], actor.epoch, actor.stamp, tick
-        slot.earlier_packet, slot.packet, slot.lost, slot.priority, slot.bits = (
-            slot.packet,
-            packet,
-            False,
-            0,
-            at - start,
-        )
+        watch.version, watch.lost = versions[entity], False
+        slot.epoch, slot.stamp, slot.tick, slot.priority, slot.bits = actor.epoch, actor.stamp, tick, 0, at - start
+        slot.earlier_packet, slot.packet = slot.packet, packet
         tally[entity, BITS_SENT] += at - start
         tally[entity, UPDATES_SENT] += 1
         previous = index
@@ -231,9 +227,8 @@ def decode(
                 tracks[index, j].last = entry[LANES + 2 * j]
             slot.id, slot.epoch, slot.layout, slot.resting = id, epoch, layout, resting
             slot.stamp, slot.tick, slot.packet = tick - age, tick, packet
-            # Here these count the bits and updates that are yet to be put on the actor's tally.
             slot.bits += at - start
-            slot.version += 1
+            slot.updates += 1
     return len(entries) if 8 * len(data) - at < 8 else MALFORMED, at
 
 

@@ -50,13 +50,17 @@ class Link:
                 self._serial += 1
                 calls.append(bytes((CALLS, self._serial & 255, self._serial >> 8 & 255)) + batch)
             self.unreliable.clear()
+            # Calls take at most three quarters from state, so a stream of them cannot starve it.
+            budget -= min(sum(map(len, calls)), budget * 3 // 4)
         if self.reliable:
             messages += bundle(self.reliable, self._message_limit)
             self.reliable.clear()
-        # Calls take at most three quarters from state, so a stream of them cannot starve it.
-        budget -= min(sum(map(len, calls)), budget * 3 // 4)
-        state = self.sender.datagrams(tick, budget - self._debt, self.receiver)
-        self._debt = min(max(0, self._debt + sum(map(len, state)) - budget), MAX_DATAGRAM) if budget else self._debt
+        left = budget - self._debt
+        state = self.sender.datagrams(tick, left, self.receiver)
+        for datagram in state:
+            left -= len(datagram)
+        if budget:
+            self._debt = 0 if left >= 0 else min(-left, MAX_DATAGRAM)
         return Outgoing(state + calls, messages)
 
     def receive(self, data: bytes) -> tuple[bool, list[Call]]:

@@ -83,11 +83,15 @@ ACTOR = _record(
     observers_told="i4",
 )
 
+# The part of a sender's slot that is scanned on every tick, kept small for the cache's sake.
+WATCH = _record(
+    entity="u4",  # 0 for a free slot
+    version="i4",  # of the state last sent
+    lost="?",
+)
+
 SLOT = _record(
     # The last entry sent or received.
-    entity="u4",  # sender only; 0 for a free slot
-    version="i4",
-    lost="?",
     resting="?",
     layout="u2",
     epoch="i4",
@@ -99,7 +103,8 @@ SLOT = _record(
     per_tick="f4",  # the share of each lane's last change that the receiver adds on each tick
     priority="f4",
     looseness="f4",  # scales the tolerances
-    bits="i4",
+    bits="i4",  # sender: in the last entry; receiver: not yet put on the actor's tally
+    updates="i4",  # receiver: likewise
     # The last entry that both ends know arrived.
     base_epoch="i4",
     base_id="i8",

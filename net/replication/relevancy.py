@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels import inline, kernel
+from .channel import Sender
 from .store import Store
 from .table import grown
 
@@ -62,6 +63,7 @@ def survey(
     starts: Array,
     order: Array,
     cell: float,
+    watches: Array,
     slots: Array,
     eyes: Array,
     peer: int,
@@ -74,9 +76,8 @@ def survey(
     Also loosens each slot with distance. A peer with no eyes sees at any distance.
     """
     count, buckets, blind = 0, len(starts) - 2, len(eyes) == 0
-    for index in range(len(slots)):
-        slot = slots[index]
-        entity = np.int64(slot.entity)
+    for index in range(len(watches)):
+        slot, entity = slots[index], np.int64(watches[index].entity)
         actor = actors[entity]
         if actor.id == 0:
             continue
@@ -98,7 +99,8 @@ def survey(
             high = low + 1
         for place in range(starts[low], starts[high]):
             entity = order[place]
-            if marks[entity] == mark:
+            # The grid reaches two cells. Most of what is further off is turned away before its record is fetched.
+            if (visit >= 0 and distance(places, entity, eyes, first, stop, 2) > 2 * cell) or marks[entity] == mark:
                 continue
             actor = actors[entity]
             cls, mine = classes[actor.cls], actor.owner == peer
@@ -141,21 +143,20 @@ class Grid:
         actors, classes = store.actors[: store.top], store.schema.settings
         sort_into_grid(actors, classes, store.places, self._cell, self._starts, self._order, store.scratch)
 
-    def changes(self, peer: int, eyes: NDArray[np.float64], slots: NDArray[np.void]) -> list[int]:
+    def changes(self, peer: int, eyes: NDArray[np.float64], sender: Sender) -> list[int]:
         """Entities for a peer to load, and the negatives of those to unload."""
-        return self._survey(peer, eyes, slots, self._starts, self._order)
+        return self._survey(self._starts, self._order, sender.watches, sender.slots, eyes, peer)
 
-    def among(
-        self, entities: NDArray[np.int32], peer: int, eyes: NDArray[np.float64], slots: NDArray[np.void]
-    ) -> list[int]:
+    def among(self, entities: NDArray[np.int32], peer: int, eyes: NDArray[np.float64], sender: Sender) -> list[int]:
         """Which of these entities are relevant to a peer, whether it has them or not."""
-        return self._survey(peer, eyes, slots[:0], np.array([0, len(entities)], np.int32), entities)
+        starts = np.array([0, len(entities)], np.int32)
+        return self._survey(starts, entities, sender.watches[:0], sender.slots, eyes, peer)
 
-    def _survey(self, peer: int, eyes: Array, slots: Array, starts: Array, order: Array) -> list[int]:
+    def _survey(self, starts: Array, order: Array, watches: Array, slots: Array, eyes: Array, peer: int) -> list[int]:
         store = self._store
         self._marks, self._mark = grown(self._marks, len(store.actors)), self._mark + 1
         count = survey(
             store.actors, store.schema.settings, store.places, starts, order, self._cell,
-            slots, eyes, peer, self._marks, self._mark, store.scratch,
+            watches, slots, eyes, peer, self._marks, self._mark, store.scratch,
         )  # fmt: skip
         return store.scratch[:count].tolist()

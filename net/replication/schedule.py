@@ -18,6 +18,7 @@ def begin(
     widths: Array,
     state: Array,
     versions: Array,
+    watches: Array,
     slots: Array,
     tracks: Array,
     index: int,
@@ -25,9 +26,9 @@ def begin(
     layout: int,
 ) -> None:
     """Start a slot as if its actor's present state had just been sent."""
-    slot, actor = slots[index], actors[entity]
-    slot.entity, slot.layout, slot.version, slot.epoch = entity, layout, versions[entity], actor.epoch
-    slot.stamp, slot.tick, slot.lost = actor.stamp, -(1 << 40), not actor.resting
+    watch, slot, actor = watches[index], slots[index], actors[entity]
+    watch.entity, watch.version, watch.lost = entity, versions[entity], not actor.resting
+    slot.layout, slot.epoch, slot.stamp, slot.tick = layout, actor.epoch, actor.stamp, -(1 << 40)
     slot.priority, slot.looseness, slot.bits = 0, 1, 48 + 16 * widths[layout]
     for j in range(widths[layout]):
         track = tracks[index, j]
@@ -42,6 +43,7 @@ def choose(
     widths: Array,
     state: Array,
     versions: Array,
+    watches: Array,
     slots: Array,
     tracks: Array,
     chosen: Array,
@@ -54,15 +56,16 @@ def choose(
     """
     count = bits = 0
     for index in range(len(slots)):
-        slot = slots[index]
-        entity = slot.entity
-        if entity == 0 or (versions[entity] == slot.version and not slot.lost):
+        watch = watches[index]
+        entity = watch.entity
+        if entity == 0 or (versions[entity] == watch.version and not watch.lost):
             continue
+        slot = slots[index]
         actor, layout = actors[entity], slot.layout
         cls = classes[actor.cls]
         if widths[layout] == 0 or tick - slot.tick < cls.interval:
             continue
-        due = slot.lost or actor.resting or slot.epoch != actor.epoch or tick - slot.tick >= cls.heartbeat
+        due = watch.lost or actor.resting or slot.epoch != actor.epoch or tick - slot.tick >= cls.heartbeat
         # An owner's input to an actor that the host moves has no stamps of its own, so nobody extrapolates it.
         due |= layout % VIEWS == UPLINK and not cls.owner_paces
         ahead, j = slot.per_tick * (actor.stamp - slot.stamp), 0

@@ -1,6 +1,5 @@
 """The columns of one actor class."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from .schema import ClassSchema, Property
 def column_view(cells: NDArray[np.float64], schema: ClassSchema, prop: Property) -> NDArray[Any]:
     """A streamed property's column, within a block that gives each number of each actor an 8-byte cell."""
     first, kind = schema.cell_of[prop.name], prop.kind
-    block = cells[:, first : first + math.prod(kind.shape)].view(kind.dtype)
-    return block if kind.shape else block[:, 0]
+    if kind.shape:
+        return cells[:, first : first + kind.shape[0]]
+    return cells[:, first : first + 1].view(kind.dtype)[:, 0]
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
