@@ -19,6 +19,7 @@ from .physics.graph import REVIEW_PERIOD, review
 from .physics.ground import Ground
 from .physics.islands import Islands
 from .physics.joints import End, Joint, Joints, couple
+from .physics.mirroring import mirror
 from .physics.motion import advance
 from .physics.pairs import EdgeCondition, States
 from .physics.wind import Wind, WindField
@@ -61,6 +62,7 @@ class Simulation:
         self.removals = 0  # lets a fleet see cheaply that its rows are still its own
         self._store = np.zeros(0, BODY)
         self.bodies = self._store  # a row stays put while its body lives; unused rows have the kind EMPTY
+        self._driven: list[Vehicle] = []
         self._next_id = 1
         self._substeps = math.ceil(SLOWEST_PHYSICS / rate)
         self._dt = 1 / (rate * self._substeps)
@@ -80,11 +82,14 @@ class Simulation:
         for watcher in self.before_step:
             watcher()
         bodies, islands, lines, dt, substeps = self.bodies, self._islands, self.joints.lines, self._dt, self._substeps
-        if not len(bodies):
+        if not self._driven:  # remote bodies only coast, which they can do in one stride
+            if self._members_changed:
+                self._review()
+            advance(bodies, islands.questions, ticks / self.rate)
             self.tick += int(ticks)
             return
         for substep in range(self.tick * substeps, (self.tick + ticks) * substeps):
-            for vehicle in self.vehicles:
+            for vehicle in self._driven:
                 vehicle.drive(bodies)
             due = not substep % self._review_every
             if due or self._disturbed:
@@ -204,6 +209,7 @@ class Simulation:
         own = ~self.bodies["remote"]
         for index, vehicle in enumerate(self.vehicles):
             vehicle.rows = np.flatnonzero(own & (self.bodies["kind"] == index))
+        self._driven = [vehicle for vehicle in self.vehicles if len(vehicle.rows)]
         self.disturb(members=True)
 
     def _free_rows(self, count: int) -> np.ndarray:
@@ -228,3 +234,4 @@ def warm_up() -> None:
     simulation.attach("cable", fleets[0], fleets[2])
     simulation.conditions.append(EdgeCondition(lambda a, b: a.ids == b.ids, 1.0))
     simulation.step()
+    mirror(simulation.bodies, fleets[0].rows, fleets[0].position, fleets[0].rotation, fleets[0].velocity)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..scenarios import Scenario
 
 LARGEST_ISLAND = 8  # bodies; the host alone solves a larger one
-SURVEY_RATE = 30.0  # Hz at most
+SURVEY_RATE = 15.0  # Hz at most
 SLOWEST_LINK = 0.6  # s of round trip that nearness allows for
 MARGIN, SWERVE = 0.1, 1.5  # m, and m/s² of unforeseen acceleration, for each body
 LINGER = 0.5  # s that an edge outlasts its cause
@@ -137,7 +137,7 @@ class Arbiter:
         if (trips := self._round_trips()) != self._trips:
             # The frame goes down one link, then a report goes up one and down another, and each waits for a tick.
             trip = np.array([min(trips.get(owner, 0.0), SLOWEST_LINK) for owner in scene.owners.tolist()])
-            warning = 1.5 * trip + 4 / min(self._world.rate, SURVEY_RATE)
+            warning = 1.5 * trip + 3 / self._world.rate + 1 / min(self._world.rate, SURVEY_RATE)
             self._trips, self._horizon = trips, float(warning.max(initial=0.0))
             self._reach = self._radii + MARGIN + SWERVE * warning**2 / 2
         pairs = near_pairs(scene.position, scene.velocity, self._reach, self._horizon)

@@ -95,13 +95,11 @@ class Exchange:
         if now < since or not reported:
             return None
         if keyed < since:
-            return max(since, now - period)
+            return now
         tick = since + max((keyed - since) // period + 1, (now - since) // period - 2) * period
         complete = all(
-            (self._silent(thread, now)
-            and id not in self.island.owned)
-            or ((id in self.island.owned or thread.ordered >= tick)
-            and thread.keyed >= tick - period)
+            (self._silent(thread, now) and id not in self.island.owned)
+            or ((id in self.island.owned or thread.ordered >= tick) and thread.keyed >= tick - period)
             for id, thread in self.threads.items()
         )
         return int(tick) if now >= tick + (0 if complete else 2 * period) else None

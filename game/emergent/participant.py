@@ -71,10 +71,10 @@ class Participant:
                 continue
             for keyframe in frame.states:
                 if keyframe.body in newcomers:  # its replicated pose is fresher, but says nothing of its controller
-                    fleet = bodies[keyframe.body]
-                    pose = fleet.position, fleet.rotation, fleet.velocity
-                    STATE.write(self._clock.simulation.bodies, fleet.rows[0], keyframe.record)
-                    fleet.place(*pose)
+                    fleet, record = bodies[keyframe.body], keyframe.record.copy()
+                    for field in ("position", "rotation", "velocity"):
+                        record[field] = getattr(fleet, field)[0]
+                    STATE.write(self._clock.simulation.bodies, fleet.rows[0], record)
             key = (frame.method, frame.since, *members.items())
             exchange = self._exchanges[key] = old.get(key) or self._open(frame, members)
             exchange.frame, exchange.island.links = frame, frame.links

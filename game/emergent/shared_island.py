@@ -6,6 +6,7 @@ simulation that holds just them, and its result is copied back. Time here is in 
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping
@@ -89,6 +90,7 @@ class SharedIsland:
 
     def keyframe(self, id: int, tick: int) -> Keyframe:
         """Fix a body's state on a past tick. No replay changes it afterwards, so every machine has the same."""
+        tick = max(tick, math.floor(self._clock.tick(self._steps[0])))
         step, index = max(self._clock.step(tick), self._steps[0]), self._index[id]
         if step not in self._moments or self._moments[step].records is None:
             self._moment(step)

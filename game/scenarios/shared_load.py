@@ -32,6 +32,7 @@ Place = tuple[Annotated[float, Meta(ge=-5000, le=5000)], Annotated[float, Meta(g
 KINDS = {"drone": "quadcopter", "rover": "rover", "crate": "crate"}  # by role
 DELIVERY_RADIUS = 10.0  # m from the route's end
 SETTLING = 1.0  # s that the crate must lie on the deck
+CORRIDOR = 3.0  # m either side of the route
 CLEARANCE = 1.5  # m between the crate and whatever it passes over
 
 
@@ -64,9 +65,12 @@ class SharedLoad(Scenario):
     @cached_property
     def cruise_height(self) -> float:
         """For the crate."""
-        legs = [np.linspace(a, b, math.ceil(math.dist(a, b) / 0.5) + 1) for a, b in pairwise(self.route)]
-        around = np.mgrid[-3:3.1:1.5, -3:3.1:1.5].reshape(2, -1).T
-        return float(self.map.top_at(np.vstack(legs)[:, None] + around).max()) + CLEARANCE
+        path = np.vstack([np.linspace(a, b, math.ceil(math.dist(a, b) / 2) + 1) for a, b in pairwise(self.route)])
+        centre, half = self.map.boxes["centre"], self.map.boxes["half"]
+        near = np.zeros(len(centre), bool)
+        for point in path:
+            near |= np.hypot(*(centre[:, :2] - point).T) < np.hypot(half[:, 0], half[:, 1]) + CORRIDOR
+        return float((centre[near, 2] + half[near, 2]).max(initial=self.map.height_at(path).max() + 1)) + CLEARANCE
 
     def start(self, role: str, number: int) -> Start:
         xy, heading = self.route[0], 0.0

@@ -13,6 +13,7 @@ from ..brains.brain import Brain
 from ..brains.crew import Crew, Pilot
 from ..commands import Velocity
 from ..emergent import Arbiter, Clock, Hitch, Participant
+from ..physics.mirroring import mirror
 from ..simulation import Fleet, Simulation
 from .actors import Avatar
 from .easing import Easing
@@ -80,12 +81,14 @@ class Match:
             self._adopt(hot)
         self.participant.exchange()
         if len(self.own):
-            table, rows, own = self._table, self._own_rows, self.own
-            table["position"][rows], table["rotation"][rows] = own.position, own.rotation
-            table["actuators"][rows], table["battery"][rows] = own.actuators, own.battery
+            own = self.simulation.bodies[self.own.index]
+            for name in ("position", "rotation", "actuators", "battery"):
+                self._table[name][self._own_rows] = own[name]
         if len(self.mirrored):
             others, rows = self.world.sample(Avatar, tick / self.world.rate), self._mirrored_rows
-            self.mirrored.place(others["position"][rows], others["rotation"][rows], others.velocity[rows])
+            pose = others["position"][rows], others["rotation"][rows], others.velocity[rows]
+            if mirror(self.simulation.bodies, self.mirrored.rows, *pose):
+                self.simulation.disturb()
 
     def advance(self, tick: float) -> None:
         """Simulate up to a network tick, or part of the way to the next, as a window needs."""
@@ -148,7 +151,7 @@ class Match:
         arrivals: dict[tuple[str, bool], list[int]] = {}
         for row in (*self._own_rows, *shared_rows, *self._mirrored_rows):
             if ids[row] not in self.bodies:
-                arrivals.setdefault((table["seat"][row], bool(solved[row])), []).append(row)
+                arrivals.setdefault((table["seat"][row], bool(solved[row])), []).append(int(row))
         for (seat, is_solved), rows in arrivals.items():
             self.bodies.update(zip(ids[rows].tolist(), self._spawn(seat, rows, is_solved), strict=True))
         for row in self._own_rows:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...net import SPECTATOR, GameState
 from ..emergent import Tie
-from ..physics.vectors import add, to_world
+from ..physics.vectors import add, to_world, vector
 from .actors import Avatar, Person
 from .snapshot import Bodies, Lobby, Player, Snapshot
 
@@ -73,7 +73,7 @@ def _cables(ties: list[Tie], bodies: Bodies, rows: dict[int, int]) -> np.ndarray
         if tie.length and tie.first in rows and tie.second in rows:
             start, end = (
                 add(bodies.position[rows[id]].tolist(), to_world(bodies.rotation[rows[id]].tolist(), anchor))
-                for id, anchor in zip((tie.first, tie.second), tie.anchors.reshape(2, 3).tolist(), strict=True)
+                for id, anchor in zip((tie.first, tie.second), map(vector, tie.anchors.reshape(2, 3)), strict=True)
             )
             cables.append((*start, *end, tie.length))
     return np.array(cables).reshape(-1, 7)

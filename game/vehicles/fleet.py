@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..commands import Command, GoTo
-from ..physics.bodies import FENCE, GRAVITY, SETTLED
+from ..physics.bodies import FENCE, GRAVITY
 from ..physics.cables import WINCH_SPEED
 from ..physics.motion import set_down
 from ..physics.vectors import to_body
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ..simulation import Simulation
     from .vehicle import Vehicle
 
+TELEPORT = 0.5  # m; a body placed further off than this starts its controller afresh
 FASTEST = 1000.0  # m/s or rad/s that a body may be placed at
 
 
@@ -165,14 +166,13 @@ class Fleet:
         }
         if battery is not None:
             bodies["battery"][index] = checked("battery", battery, count, 1).clip(0, 1)
-        moved = np.zeros(count, bool)
+        if position is not None:
+            # A controller must not fly back to where it was holding, or sit in the air as if landed.
+            far = self.rows[np.abs(bodies["position"][index] - given["position"]).max(axis=1) > TELEPORT]
+            bodies["memory"][far], bodies["aloft"][far], bodies["countdown"][far] = 0.0, 1.0, 0
         for name, value in given.items():
-            moved |= (bodies[name][index] != value).any(axis=1)
             bodies[name][index] = value
-        # Another owner's vehicle that is placed where it already stood lets its neighbours sleep.
-        remote = bodies["remote"][index]
-        parked = remote & ~moved & ~bodies["velocity"][index].any(axis=1)
-        bodies["still"][index], bodies["asleep"][index] = parked * SETTLED, False
+        bodies["still"][index], bodies["asleep"][index] = 0.0, False
         self.simulation.disturb()
 
     def remove(self) -> None:
