@@ -23,11 +23,6 @@ def load(group: Group, name: str) -> Any:
     return _entries(group)[name].load()
 
 
-def address(group: Group, name: str) -> str:
-    """Where `load` would find it, as `module:attribute`."""
-    return _entries(group)[name].value
-
-
 @cache
 def _entries(group: Group) -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in entry_points(group=f"digital_battle.{group}")}

@@ -126,8 +126,10 @@ app.register_install_completion_command()
 
 def main() -> None:
     for name in registry.names("commands"):
-        app.command(registry.address("commands", name), name=name)  # imported only when it is used
+        app.command(registry.load("commands", name), name=name, sort_key=10)
     try:
         app()
     except ValueError as error:
         sys.exit(f"Error: {error}")
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        sys.exit(1)

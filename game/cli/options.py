@@ -14,7 +14,7 @@ class Playing:
     """The role to take, such as drone, rover or spectator."""
     brain: str | None = None
     """What controls the vehicle: keyboard, gamepad, vr, auto, script:FILE, zmq[:ADDRESS], mavlink[:ADDRESS],
-    ardupilot[:N] or px4[:N]. Without it: keyboard and gamepad in a window, or else auto."""
+    ardupilot[:N], px4[:N] or village:FILE. Without it: keyboard and gamepad in a window, or else auto."""
     duration: Annotated[float | None, Parameter(metavar="SECONDS")] = None
     """Stop after this many seconds of play."""
     json: Annotated[Path | None, Parameter(metavar="FILE")] = None

@@ -159,7 +159,10 @@ def _leave_on_signals(session: Session) -> None:
 def _show_progress(session: Session, resources: ExitStack) -> None:
     assert session.referee
     referee, bar = session.referee, progress_bar()
-    task = bar.add_task(referee.scenario.name, total=referee.scenario.settings.duration or referee.default_duration)
+    scenario = referee.scenario
+    task = bar.add_task(
+        scenario.name, total=scenario.settings.duration or scenario.time_limit or referee.default_duration
+    )
 
     def update() -> None:
         if session.matches:
