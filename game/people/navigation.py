@@ -90,8 +90,10 @@ class Navigator:
         beyond = np.flatnonzero(distances[nearest:] > self._lookahead)
         return self._path[nearest + beyond[0] if len(beyond) else -1] - here
 
-    def drive(self, position: np.ndarray, heading: float, offset: np.ndarray, now: float) -> Steering:
-        """Pure pursuit, backing up to try again when it gets nowhere."""
+    def drive(
+        self, position: np.ndarray, heading: float, offset: np.ndarray, now: float, avoid: Sequence[np.ndarray] = ()
+    ) -> Steering:
+        """Pure pursuit. It backs up when it gets nowhere, or must turn round with somebody before its nose."""
         place, when = self._progress
         if math.dist(place, position[:2]) > 0.4 or now - self._asked > 1.0:
             self._progress = (position[:2], now)
@@ -99,6 +101,9 @@ class Navigator:
             self._backing, self._progress = now + self.BACKING_SECONDS, (position[:2], now + self.BACKING_SECONDS)
         self._asked = now
         bearing = wrap(math.atan2(offset[1], offset[0]) - heading)
+        nose = position[:2] + KEEP_CLEAR * np.array([math.cos(heading), math.sin(heading)])
+        if abs(bearing) > 1.0 and any(math.dist(nose, person[:2]) < KEEP_CLEAR for person in avoid):
+            self._backing = max(self._backing, now + 0.5)
         if now < self._backing:
             return Steering(-0.4, -math.copysign(1.0, bearing))
         return Steering(max(math.cos(bearing), 0.35) * min(1.0, math.hypot(*offset) / 3), clamp(1.4 * bearing, -1, 1))

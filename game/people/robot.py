@@ -126,7 +126,7 @@ class Robot(Brain):
         if any(max(math.dist(person[:2], at[:2]) for at in (goal, position)) < COMPANY for person in others):
             return None  # Somebody stands at the goal, and this is as near as it may come.
         offset = self._navigator.waypoint(position, goal, within, now, others)
-        return None if offset is None else self._navigator.drive(position, senses.heading, offset, now)
+        return None if offset is None else self._navigator.drive(position, senses.heading, offset, now, others)
 
     def note(self, senses: Senses, name: str, task: Task | None = None) -> None:
         kind, id = (task.kind, task.id) if task else ("", "")

@@ -195,7 +195,7 @@ class Symbiosis(Scenario):
             self._closest = min([self._closest, *(math.dist(a, b) for a in people for b in robots)])
         if self._tally.recovered == self.settings.supplies:
             referee.finish("won")
-        elif match.time >= self.settings.time_limit:
+        elif match.tick - match.start_tick >= round(self.settings.time_limit * match.world.rate):
             referee.finish("lost")
 
     def metrics(self, referee: Referee) -> dict[str, Any]:

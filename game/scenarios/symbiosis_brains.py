@@ -152,7 +152,7 @@ class StandIn(Operator):
         elif (stop := self.rules.depot if loaded else crate) is not None:
             offset = self._wheel.waypoint(rover[0], stop, PARKING + 2 * (not loaded), senses.time, [senses.position])
             if offset is not None:
-                role, steering = "rover", self._wheel.drive(*rover, offset, senses.time)
+                role, steering = "rover", self._wheel.drive(*rover, offset, senses.time, [senses.position])
                 steering = steering._replace(forward=min(steering.forward, 0.6))
         ridden = self.ridden
         self.steering = steering if steering and ridden and ridden.seat == role else Steering()

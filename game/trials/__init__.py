@@ -1,0 +1,1 @@
+"""Trials with participants: a protocol, its counterbalanced order, a questionnaire, and the data."""
