@@ -1,11 +1,10 @@
-import io
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import ImageGrab
 
 TAG = Path(__file__).parents[2] / "examples" / "tag.py"
 
@@ -17,7 +16,7 @@ def test_the_example_is_short_and_uses_net_alone():
 
 
 def test_one_player_tags_another_and_both_windows_show_it(display, needs, free_port, tmp_path):
-    xdotool, grab = needs("xdotool", "xdotool"), needs("import", "imagemagick")
+    xdotool = needs("xdotool", "xdotool")
 
     def run(*command):
         return subprocess.run(command, env=display, capture_output=True, timeout=60).stdout
@@ -30,12 +29,13 @@ def test_one_player_tags_another_and_both_windows_show_it(display, needs, free_p
         games.append(subprocess.Popen([sys.executable, TAG, *arguments], env=display))
         wait(lambda: windows() - before)
         (window,) = windows() - before
-        run(xdotool, "windowmove", "--sync", window, str(900 * len(before)), "0")
+        lefts[window] = 900 * len(before)
+        run(xdotool, "windowmove", "--sync", window, str(lefts[window]), "0")
         return window
 
     def balls(window):
         """The columns of the pixels that are red, and of those that are green."""
-        image = Image.open(io.BytesIO(run(grab, "-silent", "-window", window, "bmp:-"))).convert("RGB")
+        image = ImageGrab.grab((lefts[window], 0, lefts[window] + 800, 600), xdisplay=display["DISPLAY"])
         image.save(tmp_path / f"{window}.png")
         red, green, _ = np.asarray(image, int).transpose(2, 0, 1)
         return np.nonzero(red > green + 100)[1], np.nonzero(green > red + 100)[1]
@@ -44,8 +44,9 @@ def test_one_player_tags_another_and_both_windows_show_it(display, needs, free_p
         deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline and all(game.poll() is None for game in games)
+            time.sleep(0.05)
 
-    games, port = [], free_port()
+    games, lefts, port = [], {}, free_port()
     try:
         host = open_window("host", f":{port}")
         wait(lambda: len(balls(host)[0]))  # the first to come is it
