@@ -124,6 +124,10 @@ class Link(Struct, frozen=True, array_like=True):
     since: Tick
     until: Tick | None = None
 
+    def __post_init__(self) -> None:
+        if self.first == self.second:
+            raise ValueError("a joint ties a body to itself")
+
 
 class Frame(Struct, frozen=True, array_like=True):
     members: tuple[Member, ...]

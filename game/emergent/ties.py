@@ -81,7 +81,7 @@ class Ties:
     def _nearest(self, scene: Scene, body: int) -> int:
         """A loose prop if one is within reach, or else a vehicle."""
         distances = np.linalg.norm(scene.position - scene.position[scene.rows[body]], axis=1)
-        near = [row for row in np.flatnonzero(distances < BUTTON_REACH) if row != scene.rows[body]]
+        near = [row for row in np.flatnonzero(distances < BUTTON_REACH).tolist() if row != scene.rows[body]]
         if not near:
             raise ValueError(f"Nothing is within reach: come within {BUTTON_REACH:g} m.")
         return int(scene.ids[min(near, key=lambda row: (not scene.definitions[row].loose, distances[row]))])

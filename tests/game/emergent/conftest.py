@@ -39,8 +39,9 @@ class Puppet(Brain):
 class Owner(Player):
     """A player on a machine of its own, steered by the test."""
 
-    def __init__(self):
+    def __init__(self, rate):
         super().__init__(Puppet())
+        self.brain.rate = rate
 
     id = property(lambda self: self.match.own_ids[0])
     body = property(lambda self: self.match.bodies[self.id])
@@ -71,8 +72,8 @@ class Yard:
         self.put(self.crate, (0, 50, 0.15))
         self._players = 0
 
-    def join(self, *places, role="drone"):
-        owners = [Owner() for _ in places]
+    def join(self, *places, role="drone", rate=30):
+        owners = [Owner(rate) for _ in places]
         for owner in owners:
             self._players += 1
             client = Client(owner, self.address, name=f"P{self._players}", role=role, ready=True)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from digital_battle.game.commands import Drive, GoTo, Hold, Land, Motors, Velocity
+from digital_battle.game.commands import Drive, GoTo, Hold, Land, Motors, Rates, Velocity
+from digital_battle.game.physics.vectors import to_body
 from digital_battle.game.vehicles import load_definition
 from digital_battle.net import HOST
 
@@ -182,6 +183,27 @@ def test_an_owner_that_goes_quiet_neither_freezes_nor_flings_the_others(yard, fa
         assert all(m.reporter == yard.host.world.find(m.body).owner for m in yard.arbiter.frames[0].members)
     if fate != "leaves":
         assert yard.counters["emergent_stand_ins"] == 1
+
+
+def test_a_400_hz_pilot_of_body_rates_shares_the_load_with_a_machine_at_another_physics_rate(yard):
+    (usual,), (fast,) = yard.join((1, 50, 2.8)), yard.join((-1, 50, 2.8), rate=400)
+    target, effort = np.array([-1.0, 50, 2.8]), np.zeros(3)
+
+    def autopilot(senses):
+        effort[:] += 2.5 * (target - senses.position) * senses.step
+        push = 5 * np.clip(target - senses.position, -0.7, 0.7) - 4 * senses.velocity + effort + (0, 0, G)
+        x, y, z = to_body(senses.rotation, push)
+        return Rates((-0.7 * y, 0.7 * x, 0), z * DRONE.mass / (4 * DRONE.max_thrust))
+
+    fast.order(autopilot)
+    for drone in (usual, fast):
+        yard.tie(drone, yard.crate, length=3.0)
+    target[2] = 4.5
+    usual.order(GoTo((1, 50, 4.5), speed=0.5))
+    yard.run(6)
+    gaps = yard.watch(1, lambda: math.dist(*(owner.sees(yard.crate).position[0] for owner in (usual, fast))))
+    assert fast.match.simulation.rate != usual.match.simulation.rate
+    assert gaps.max() < 0.02 and fast.sees(yard.crate).position[0, 2] > 1 and not yard.counters["emergent_stand_ins"]
 
 
 def test_a_respawn_lets_go_without_dragging_anyone(yard):

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -73,7 +74,7 @@ def test_late_and_out_of_date_frames_are_counted_and_still_end_right(yard):
 def test_an_island_past_the_limit_falls_back_to_the_host_and_pilots_keep_control(make_yard):
     yard = make_yard(link="delay=20ms")
     drones = yard.join(*[(2 * i, 0, 10) for i in range(LARGEST_ISLAND + 1)])
-    for first, second in zip(drones, drones[1:], strict=False):
+    for first, second in pairwise(drones):
         first.hitch.attach("cable", second.id, 2.5)
     yard.run(1)
     (frame,) = yard.arbiter.frames
