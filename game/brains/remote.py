@@ -44,6 +44,14 @@ class _Pending:
     resets: int  # and not before the vehicle has been reset this often
 
 
+def _explain(error: Exception) -> str:
+    """Every request gets its reply, even one that meets a bug in a user's own sensor or scenario."""
+    if isinstance(error, ValueError):
+        return str(error)
+    log.error("A brain's request failed.", exc_info=error)
+    return f"internal error: {error!r}"
+
+
 class ZmqBrain(Brain):
     lockstep = unpaced = True  # it keeps real time itself, so that a client can change the mode
     patience = math.inf  # and it keeps its own watch for silence
@@ -157,10 +165,10 @@ class ZmqBrain(Brain):
             if self._pending:
                 raise ValueError("The previous request has not been answered yet.")
             self._begin(envelope, request, senses)
-        except ValueError as error:
+        except Exception as error:
+            self._refuse(envelope, reason := _explain(error))
             if envelope[0] == self._client:
-                self.fail(f"a request was refused: {error}", senses)
-            self._refuse(envelope, str(error))
+                self.fail(f"a request was refused: {reason}", senses)
         if envelope[0] == self._client and self._mode != "realtime":
             self._watch(senses)  # a client that asks without end, and never steps, must not stop time for good
 
@@ -170,7 +178,8 @@ class ZmqBrain(Brain):
         if request.command is not None:
             command = to_command(request.command)
             senses.vehicle.command(command)  # now, so that a refusal is in this request's reply
-            self._decision, self._failsafe = command, ""
+            if self._failsafe or self._decision:  # otherwise the crew need not hear of it
+                self._decision, self._failsafe = command, ""
         result = request.action and carry_out(request.action, senses, self.solo)
         self._has_tasks |= isinstance(request.action, Tasks)
         if request.reset:
@@ -192,8 +201,8 @@ class ZmqBrain(Brain):
             readings = {sensor: reading_of(senses, sensor, names) for sensor, names in request.read.items()}
             state = state_of(senses, self._failsafe)
             self._router.send(pending.envelope, Reply(VERSION, state=state, result=pending.result, readings=readings))
-        except ValueError as error:
-            self._refuse(pending.envelope, str(error))
+        except Exception as error:
+            self._refuse(pending.envelope, _explain(error))
         if request.leave:
             self._release("")
             self._stand_by()

@@ -87,6 +87,8 @@ class Arena:
 
     def renew(self) -> None:
         """Start a new simulation. Contacts leave traces in the solver, and a seed must repeat whatever came before."""
+        if hasattr(self, "simulation"):
+            vars(self.simulation).clear()  # it refers to itself, so its solver's 4 MB would wait for the collector
         self.simulation = Simulation("flat", self._rate * self._ticks)
         self.fleet = self.simulation.spawn(self.definition, self._middles)
 

@@ -222,6 +222,15 @@ def test_a_lockstep_client_that_never_steps_cannot_stop_time_for_good(play):
         assert "has not stepped" in drone.state.failsafe
 
 
+def test_a_bug_in_a_scenarios_instrument_is_an_error_and_not_a_hang(play, caplog):
+    brain = play()
+    with connect(brain.address, lockstep=True, patience=AGES) as drone:
+        brain.session.players[0].match.crew.pilots[0].senses.instruments["odds"] = lambda: 1 / 0
+        with pytest.raises(ValueError, match="ZeroDivisionError"):
+            drone.step(read="odds")
+        assert "Traceback" in caplog.text and drone.read("imu").time == drone.time
+
+
 def test_a_client_that_dies_while_paused_frees_the_session(play, raw, caplog):
     brain = play()
     ask = raw(brain.address)

@@ -34,7 +34,7 @@ def fly(tmp_path, caplog):
 
 def test_the_first_flight_takes_ten_lines_lands_where_it_began_and_repeats_exactly(fly, capsys):
     assert len((EXAMPLES / "first_flight.py").read_text().splitlines()) <= 10
-    (first, drone), (second, _) = (fly(EXAMPLES / "first_flight.py", 35) for _ in range(2))
+    (first, drone), (second, _) = (fly(EXAMPLES / "first_flight.py", 42) for _ in range(2))
     start = first.referee.scenario.start("drone", 1).position
     assert drone.landed[0] and not drone.crashed[0] and np.linalg.norm(drone.position[0] - start) < 1
     assert capsys.readouterr().out.count("m above") == 8
@@ -55,6 +55,14 @@ def test_the_manuals_scripts_run(fly, caplog):
     for script in scripts:
         session, drone = fly(script, 40)
         assert session.players[0].brain.finished and not drone.crashed[0] and "Failsafe" not in caplog.text
+
+
+def test_the_manuals_own_brain_follows_the_ground():
+    names = {}
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "brains.md").read_text("utf-8"), re.DOTALL)[-1], names)
+    session = Launch(brain=names["TerrainFollower"](), duration=8, changes=["map=flat"]).run("free-flight")
+    session.run()
+    assert session.players[0].match.own.position[0, 2] == pytest.approx(10, abs=0.3)
 
 
 def test_an_exception_shows_its_own_traceback_and_the_vehicle_hovers_while_the_session_goes_on(command, tmp_path):

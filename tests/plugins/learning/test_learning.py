@@ -1,4 +1,3 @@
-import gc
 import re
 import runpy
 import subprocess
@@ -99,12 +98,12 @@ def test_drones_that_fly_straight_collide_and_one_that_goes_over_does_not():
 
 def rollout(env, seed):
     random = np.random.default_rng(seed)
-    steps = [env.step(random.uniform(-1, 1, env.action_space.shape))[0] for _ in range(30 * bool(env.reset(seed=seed)))]
+    env.reset(seed=seed)
+    steps = [env.step(random.uniform(-1, 1, env.action_space.shape))[0] for _ in range(30)]
     return np.array(steps).tobytes()
 
 
 def resident_megabytes():
-    gc.collect()
     return int(Path("/proc/self/statm").read_text().split()[1]) / 256
 
 
