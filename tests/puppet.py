@@ -124,6 +124,12 @@ class Shoulder:
     def save(self, path):
         self.window.surface.save_screenshot(path)
 
+    def blindfold(self, on):
+        """Run frames without drawing them, so that a busy machine answers the sticks promptly."""
+        vars(self.window).pop("_render", None)
+        if on:
+            self.window._render = lambda with_scene: None
+
     def stall(self, seconds):
         time.sleep(seconds)
 
