@@ -11,13 +11,14 @@ from ...collaboration.timeline import timeline
 from ...session.snapshot import Flash, Marker, Overlay, Point, Snapshot
 from .actors import Enemy
 from .brains.robot import point
+from .brains.strike import sighting_of
 from .operator import title
 from .settings import FALL_SECONDS, PERIOD, RANKS, TRADES
 
 if TYPE_CHECKING:
     from ...collaboration import Tasks
     from ...session.match import Match
-    from .equipment import Equipment
+    from .equipment import Equipment, Sighting
     from .rules import Village
 
 SHOT_SECONDS, BURST_SECONDS, HURT_SECONDS = 0.35, 0.8, 0.6
@@ -55,7 +56,8 @@ class Display:
         goals.append((f"Within {minutes}:{seconds:02}", all(met for _, met in goals)))
         # A robot's own view is the fresher, as it hears its tasks' own topics. Not every brain keeps one.
         tasks = (equipment and equipment.senses.tasks_in_use) or village.switchboard.onlooker
-        markers, gauges = list(_task_markers(tasks)), []
+        sight = equipment.sight() if equipment else []
+        markers, gauges = list(_task_markers(tasks, sight)), []
         if equipment:
             stock = equipment.stock()
             if stock.health < self._health:
@@ -65,7 +67,7 @@ class Display:
             gauges += [("CHARGES", stock.charges, village.settings.charges)] * (equipment.role == "strike")
             tasked = [task.details.get("target") for task in tasks.requests() + tasks.others()]
             alert = {enemy.body: enemy.alert for enemy in enemies}
-            for seen in equipment.sight():
+            for seen in sight:
                 if seen.health and seen.id not in tasked:
                     wounded = f" {seen.health}" if seen.health < RANKS[seen.rank].health else ""
                     label = f"{seen.rank.capitalize()}{wounded}{' !' * alert[seen.id]}"
@@ -80,7 +82,7 @@ class Display:
             if what != "charge":
                 if age < SHOT_SECONDS:
                     yield Flash(start, end, age / SHOT_SECONDS, "bad")
-                    yield from [Flash(end, end, age / SHOT_SECONDS, "bad", 0.5)] * (what == "hit")
+                    yield from [Flash(end, end, age / SHOT_SECONDS, "bad", 0.25)] * (what == "hit")
             elif age < FALL_SECONDS:
                 yield Flash(start, end, (age / FALL_SECONDS) ** 2, "mine")
             elif age < FALL_SECONDS + BURST_SECONDS:
@@ -88,12 +90,13 @@ class Display:
                 yield Flash(end, end, (age - FALL_SECONDS) / BURST_SECONDS, "mine", radius)
 
 
-def _task_markers(tasks: Tasks) -> Iterator[Marker]:
+def _task_markers(tasks: Tasks, sight: list[Sighting]) -> Iterator[Marker]:
     for task in tasks.requests("supply"):
         if place := point(task.progress, "meeting"):
             yield Marker(place, "Meeting point", "mine")
     for task in sorted(tasks.requests("strike") + tasks.others(), key=lambda task: task is not tasks.held):
-        if place := point(task.details):
+        seen = sighting_of(task.details, sight)
+        if place := seen.position if seen else point(task.details):
             yield Marker(
                 place, title(task), "mine" if task is tasks.held else "bad" if task.kind == "strike" else "good"
             )

@@ -7,7 +7,7 @@ from ...brains.brain import Senses
 from ...collaboration import State, Task
 from .brains.robot import apart, point
 from .brains.scout import Lookout, request_strike
-from .brains.strike import follow_supply, nearest_offer, needs
+from .brains.strike import follow_supply, nearest_offer, needs, sighting_of
 from .brains.supply import serve
 from .settings import RANKS
 
@@ -63,7 +63,11 @@ class Operator:
                 return "No charges left.", Prompt("Request supply", lambda: tasks.request("supply", needs(senses)))
             return f"Land on {supply.holder} and wait." if supply.holder else "Waiting for a rover to answer.", Prompt()
         if task := tasks.held:
-            on_target = apart(senses.position.tolist(), point(task.details) or (1e9, 1e9)) < self._reach
+            seen = sighting_of(task.details, senses.read("sight"))
+            if seen and not seen.health:
+                return "The target is already down.", Prompt("Report it", lambda: tasks.finish({"dropped": False}))
+            aim = seen.position if seen else point(task.details)
+            on_target = aim is not None and apart(senses.position.tolist(), aim) < self._reach
             advice = "On target." if on_target else f"{title(task)}: fly over its marker."
             return advice, Prompt("Drop a charge", lambda: self._drop(on_target), on_target)
         if offered := self._offer("strike"):

@@ -3,10 +3,11 @@
 from ....brains.brain import Decision, Senses
 from ....collaboration import Task
 from ....commands import GoTo, Land
+from ..equipment import Sighting
 from ..settings import FALL_SECONDS
 from .robot import Robot, apart, point
 
-OVERHEAD = 1.0  # metres from straight above a target
+OVERHEAD = 1.5  # metres from straight above a target
 
 
 def nearest_offer(senses: Senses, kind: str) -> tuple[Task, float] | None:
@@ -14,6 +15,10 @@ def nearest_offer(senses: Senses, kind: str) -> tuple[Task, float] | None:
     here, offers = senses.position.tolist(), senses.tasks.offers(kind)
     costs = [(task, apart(here, place)) for task in offers if (place := point(task.details))]
     return min(costs, key=lambda pair: pair[1], default=None)
+
+
+def sighting_of(order: dict, sight: list[Sighting]) -> Sighting | None:
+    return next((one for one in sight if one.id == order.get("target")), None)
 
 
 def needs(senses: Senses) -> dict:
@@ -49,7 +54,7 @@ class Striker(Robot):
 
     def strike(self, senses: Senses, order: dict) -> Decision:
         """Go to where the scout last saw the target, then trust this drone's own eyes."""
-        seen = next((one for one in senses.read("sight") if one.id == order.get("target")), None)
+        seen = sighting_of(order, senses.read("sight"))
         aim = point(order) or self.briefing.home
         if seen and not seen.health:
             senses.tasks.finish({"dropped": False})
@@ -57,7 +62,7 @@ class Striker(Robot):
             aim = [at + FALL_SECONDS * speed for at, speed in zip(seen.position, seen.velocity, strict=True)]
         # Those under a roof cannot be seen from above, but nor do they go far.
         sure = seen.health if seen else order.get("rank") != "patrol"
-        if sure and apart(self.here, aim) < OVERHEAD * (3 if seen else 1) and senses.time > self.dropped_at + 2:
+        if sure and apart(self.here, aim) < OVERHEAD and senses.time > self.dropped_at + 2:
             senses.act("drop")
             senses.tasks.finish({"dropped": True})
             self.dropped_at = senses.time
