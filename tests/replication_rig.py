@@ -10,6 +10,8 @@ import numpy as np
 
 from digital_battle.net.replication import MAX_DATAGRAM, Actor, ClientWorld, HostWorld, Replicated, Rotation, Vector
 
+ROUNDING_DEGREES = 0.1 * (1 + math.sqrt(2))  # half a step of twist, and of tilt about each of two axes
+
 
 class Drone(Actor):
     net_cull_distance = 200.0

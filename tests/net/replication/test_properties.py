@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from replication_rig import Drone, Rig, degrees_between
+from replication_rig import ROUNDING_DEGREES, Drone, Rig, degrees_between
 
 from digital_battle.net.replication import (
     Actor,
@@ -88,7 +88,7 @@ def test_every_kind_arrives_within_half_its_precision(states):
         rig.step(8)
         assert copy.charge == pytest.approx(state["charge"], abs=0.000501)
         assert copy.position == pytest.approx(state["position"], abs=0.00501, rel=0)
-        assert degrees_between(copy.rotation, actor.rotation) < 0.1 * math.sqrt(3) + 1e-4
+        assert degrees_between(copy.rotation, actor.rotation) < ROUNDING_DEGREES
 
 
 def test_columns_and_actors_are_the_same_state_as_rows_come_and_go():

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from replication_rig import Drone, Rig, degrees_between
+from replication_rig import ROUNDING_DEGREES, Drone, Rig, degrees_between
 
 from digital_battle.net.replication import (
     HOST,
@@ -126,4 +126,4 @@ def test_reliable_calls_run_once_in_order_and_replicas_settle_on_the_authority(s
                 assert [getattr(copy, name) for name in shared] == [getattr(piece, name) for name in shared]
                 assert copy.target is (piece.target and world.find(piece.target.id))
                 assert copy.position == pytest.approx(piece.position, abs=0.00501)
-                assert degrees_between(copy.rotation, piece.rotation) < 0.18
+                assert degrees_between(copy.rotation, piece.rotation) < ROUNDING_DEGREES
