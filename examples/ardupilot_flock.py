@@ -29,7 +29,12 @@ class Copter:
         if not self.link.wait_heartbeat(timeout=60):
             sys.exit(f"No heartbeat on port {port}. Is Digital Battle running with --brain ardupilot?")
         self.command(mav.MAV_CMD_SET_MESSAGE_INTERVAL, mav.MAVLINK_MSG_ID_GLOBAL_POSITION_INT, 100_000)
-        self.fix = self.link.recv_match(type="GLOBAL_POSITION_INT", blocking=True)
+        self.next_fix()
+
+    def next_fix(self):
+        self.fix = self.link.recv_match(type="GLOBAL_POSITION_INT", blocking=True, timeout=30)
+        if not self.fix:
+            sys.exit(f"The autopilot at {self.link.address} has gone silent.")
 
     def command(self, command, *parameters):
         self.link.mav.command_long_send(self.link.target_system, 1, command, 0, *[*parameters, *[0] * 7][:7])
@@ -81,7 +86,7 @@ def flock(copters, seconds, headings):
             speed = np.linalg.norm(velocities.mean(axis=0))
             print(f"{elapsed:4.0f} s  order {order(velocities):.3f}  {speed:.1f} m/s  closest so far {closest:.1f} m")
             report_at += 5
-        time.sleep(0.1)
+        copters[0].next_fix()
         for copter in copters:
             copter.listen()
 

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Callable
 
+from ...game.commands import GoTo
 from .flight import STICK_MODES, Flight, Mode
 from .frames import yaw
 from .link import mav
 from .mission import Mission, change_speed, positive
 from .orders import Order, Refusal, within
-from .setpoints import Stream
+from .setpoints import Setpoint, Stream
 from .telemetry import Telemetry
 
 #: The second parameter that turns a disarming into a kill.
 FORCE = 21196
+#: ArduPilot's guided mode, as SET_MODE and DO_SET_MODE carry it. Neither is a mode of PX4's.
+GUIDED = (4, 4 << 16)
 
 
 class Actions:
@@ -20,6 +23,7 @@ class Actions:
         self._flight, self._mission, self._telemetry = flight, mission, telemetry
         self.offboard = Stream(flight, "set-point", "COM_OF_LOSS_T")
         self.sticks = Stream(flight, "manual control", "COM_RC_LOSS_T")
+        self._guided = False
         self._actions: dict[int, Callable[[Order], object]] = {
             mav.MAV_CMD_COMPONENT_ARM_DISARM: self._arm_or_disarm,
             mav.MAV_CMD_DO_FLIGHTTERMINATION: lambda order: order.p1 > 0.5 and flight.disarm(force=True),
@@ -51,9 +55,10 @@ class Actions:
 
     def choose(self, custom_mode: int) -> None:
         flight = self._flight
-        if custom_mode not in list(Mode):
+        if custom_mode not in (*Mode, *GUIDED):
             raise Refusal(f"PX4 mode {custom_mode >> 16 & 255}.{custom_mode >> 24} is not supported")
-        match mode := Mode(custom_mode):
+        self._guided = custom_mode in GUIDED
+        match mode := Mode.HOLD if self._guided else Mode(custom_mode):
             case Mode.HOLD:
                 flight.hold()
             case Mode.TAKEOFF:
@@ -68,6 +73,16 @@ class Actions:
                 raise Refusal("send set-points first", mav.MAV_RESULT_TEMPORARILY_REJECTED)
             case _:
                 flight.enter(mode, (self.sticks if mode in STICK_MODES else self.offboard).follow())
+
+    def steer(self, setpoint: Setpoint) -> None:
+        """ArduPilot's scripts choose guided mode once, and from then on expect each set-point to be obeyed."""
+        flight = self._flight
+        self.offboard.hear(setpoint)
+        if self._guided and flight.armed and flight.mode in (Mode.HOLD, Mode.TAKEOFF, Mode.OFFBOARD):
+            if isinstance(setpoint, GoTo):  # these are sent only once
+                flight.enter(Mode.HOLD, iter([setpoint]))
+            elif flight.mode is not Mode.OFFBOARD:
+                flight.enter(Mode.OFFBOARD, self.offboard.follow())
 
     def _set_mode(self, order: Order) -> None:
         main = int(within(order.p2, 0, 255, "the mode"))

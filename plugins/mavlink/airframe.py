@@ -6,6 +6,10 @@ from collections.abc import Sequence
 from ...game.brains.brain import BrainFailure, Senses
 from ...game.commands import Command, Drive, Motors
 
+#: Seconds that a thought waits for a lockstep autopilot: at first, and on being asked again. The first must outlast
+#: SITL's naps of 5 ms, as in a session each unanswered thought costs the vehicle the rest of a network tick.
+FIRST_WAIT, LATER_WAIT = 0.015, 0.004
+
 
 def is_rover(senses: Senses) -> bool:
     return senses.vehicle.accepts(Drive)

@@ -35,7 +35,6 @@ _JSON_ANSWER = (
 #: Copter arms only if physics runs at 1.8 times its 400 Hz loop or more. Rover's loop runs at 50 Hz.
 COPTER_RATE = 1200.0
 ROVER_RATE = 240.0
-WAIT_SECONDS = 0.004
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,10 +84,11 @@ class ArduPilotBrain(Brain):
         log.info("Waiting for ArduPilot on %s. Start SITL with --model JSON --home %s,0", self._port.name, home)
 
     def think(self, senses: Senses) -> Decision:
-        last = self._last
+        last, wait = self._last, airframe.LATER_WAIT
         if last and not self._answer:
             self._answer_frame(last, senses)
-        frame, self._next = self._next or self._receive(WAIT_SECONDS), None
+            wait = airframe.FIRST_WAIT
+        frame, self._next = self._next or self._receive(wait), None
         if frame is None:
             return Wait()
         restarted = last is not None and frame.restarts(last)

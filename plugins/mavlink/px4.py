@@ -23,7 +23,6 @@ RATE = 240.0
 GPS_RATE = 10.0
 #: The compass and barometer are marked as new once in this many steps.
 SLOW_STEPS = 5
-WAIT_SECONDS = 0.004
 DEFAULT_BAUD = 921600
 #: PX4's generic rover has its steering on output 1 and its throttle on output 6.
 STEERING, THROTTLE = 0, 5
@@ -96,13 +95,15 @@ class Px4Brain(Brain):
     def think(self, senses: Senses) -> Decision:
         if self._stepped_from == senses.time:  # a failure that ended a wait has not been stepped yet
             return None
+        wait = airframe.LATER_WAIT if self.lockstep else 0.0
         if self._stepped_from is not None:
             self._clock += senses.time - self._stepped_from
             self._send_sensors(senses)
+            wait = airframe.FIRST_WAIT if self._alternating else wait
         self._stepped_from = None
         decision: Decision = None
         try:
-            decision = self._decide(self._receive())
+            decision = self._decide(self._receive(wait))
         finally:  # a failure lets the vehicle step, as a command does
             if not isinstance(decision, Wait) and self._connected:
                 self._stepped_from = senses.time
@@ -139,10 +140,10 @@ class Px4Brain(Brain):
             return airframe.drive(outputs.controls[THROTTLE], outputs.controls[STEERING])
         return airframe.motors(outputs.controls)
 
-    def _receive(self) -> Message | None:
+    def _receive(self, wait: float) -> Message | None:
         """The newest outputs. A board's other messages pass to the ground station, and its messages back."""
         outputs = None
-        for message in self._link.receive(WAIT_SECONDS if self.lockstep else 0.0):
+        for message in self._link.receive(wait):
             if message.get_type() == "HIL_ACTUATOR_CONTROLS":
                 outputs = message
             elif self._ground:

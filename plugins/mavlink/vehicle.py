@@ -140,7 +140,7 @@ class MavlinkBrain(Brain):
     def _setpoint(self, message: Message) -> None:
         read = setpoints.attitude_target if message.msgname == "SET_ATTITUDE_TARGET" else setpoints.position_target
         try:
-            self._actions.offboard.hear(read(message, self._flight))
+            self._actions.steer(read(message, self._flight))
         except Refusal as refusal:
             if self._flight.mode is not Mode.OFFBOARD:
                 raise

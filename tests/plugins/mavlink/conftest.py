@@ -11,6 +11,7 @@ from pymavlink.dialects.v20 import common as mav
 from digital_battle.game import Simulation
 from digital_battle.game.brains.brain import Senses
 from digital_battle.game.brains.crew import Crew, Pilot
+from digital_battle.plugins.mavlink import airframe
 from digital_battle.plugins.mavlink.vehicle import MavlinkBrain
 
 
@@ -48,8 +49,10 @@ class Bench:
 
 
 @pytest.fixture
-def bench():
-    """`bench(rate)` makes a `Bench`."""
+def bench(monkeypatch):
+    """`bench(rate)` makes a `Bench`. One thread plays both sides of a link, so no brain waits for the other."""
+    monkeypatch.setattr(airframe, "FIRST_WAIT", 0.0)
+    monkeypatch.setattr(airframe, "LATER_WAIT", 0.0)
     made = []
     yield lambda rate=240: made.append(Bench(rate)) or made[-1]
     for each in made:

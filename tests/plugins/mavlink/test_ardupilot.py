@@ -55,9 +55,7 @@ class Sitl:
 
 
 @pytest.fixture
-def sitl(bench, udp, free_instance, monkeypatch):
-    monkeypatch.setattr("digital_battle.plugins.mavlink.ardupilot.WAIT_SECONDS", 0.0)  # one thread plays both sides
-
+def sitl(bench, udp, free_instance):
     def make(backend="json", kind="quadcopter", rig=None, **where):
         brain, instance = free_instance(ArduPilotBrain)
         brain.patience = math.inf

@@ -5,9 +5,11 @@ import sys
 import sysconfig
 import threading
 import time
+from contextlib import ExitStack, closing
 from pathlib import Path
 from subprocess import PIPE, STDOUT, Popen
 
+import numpy as np
 import pytest
 from mavsdk import ComponentType, Configuration, Mavsdk
 from mavsdk.plugins.action import Action, ActionError
@@ -101,6 +103,31 @@ def test_mavsdk_drives_a_rover_by_mission_and_by_joystick(mavsdk):
     sticks.set_manual_control_input(0.5, 0, 0.5, 0)
     sticks.start_position_control()
     wait_for(lambda: senses.velocity[1] > 2)
+
+
+def test_the_flock_example_brings_three_copters_into_line(bench, free_instance):
+    """Built-in copters stand in for ArduPilot's, which no registry has."""
+
+    def listen(instance):
+        with ExitStack() as opened:
+            addresses = (f"tcpin:{20_000 + int(instance) + 10 * each}" for each in range(3))
+            brains = [opened.enter_context(closing(MavlinkBrain(address))) for address in addresses]
+            opened.pop_all()
+        return brains
+
+    rig, (brains, instance) = bench(), free_instance(listen)
+    copters = [rig.add(brain, at=(7 * each, 0, 0)) for each, brain in enumerate(brains)]
+    example = Path(__file__).parents[3] / "examples" / "ardupilot_flock.py"
+    arguments = [sys.executable, example, f"--port={20_000 + instance}", "--seconds=21", "--height=3"]
+    paths = []
+    with Popen(arguments, stdout=PIPE, text=True) as script:
+        while script.poll() is None:
+            rig.run(0.1)
+            paths.append([copter.position for copter in copters])
+            time.sleep(0.005)
+        orders = [float(line.split()[3]) for line in script.stdout if "order" in line]
+    assert script.returncode == 0 and orders[0] < 0.5 and orders[-1] > 0.95
+    assert min(np.ptp(paths, axis=0)[:, :2].max(axis=1)) > 20 and not any(copter.crashed for copter in copters)
 
 
 def test_mavproxy_connects_to_the_real_command_and_arms(command, namespace, tmp_path):

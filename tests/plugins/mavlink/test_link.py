@@ -13,7 +13,9 @@ from pymavlink import mavutil
 from pymavlink.dialects.v20 import ardupilotmega
 from pymavlink.dialects.v20 import common as mav
 from pytest import approx
+from serial.tools.list_ports_common import ListPortInfo
 
+from digital_battle.plugins import mavlink as plugin
 from digital_battle.plugins.mavlink.ardupilot import ArduPilotBrain
 from digital_battle.plugins.mavlink.link import Link
 from digital_battle.plugins.mavlink.ports import Port
@@ -100,6 +102,15 @@ def test_a_taken_instance_is_explained(brain, free_instance):
     first, instance = free_instance(brain)
     with closing(first), pytest.raises(ValueError, match=r"Cannot listen on 127\.0\.0\.1:\d+"):
         brain(str(instance))
+
+
+def test_doctor_names_usb_ports_and_says_how_to_open_a_locked_one(monkeypatch, terminal):
+    board = ListPortInfo(terminal.path)
+    board.vid, board.description = 0x26AC, "PX4 FMU"
+    monkeypatch.setattr(plugin, "comports", lambda: [board, ListPortInfo("/dev/ttyS0")])
+    assert plugin.diagnose()[:2] == (f"Serial ports: {terminal.path} (PX4 FMU).", "")
+    terminal.unplug()  # root may open any file that exists
+    assert "dialout" in plugin.diagnose().remedy
 
 
 class Recording(Port):

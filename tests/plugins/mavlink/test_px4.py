@@ -36,9 +36,8 @@ class Px4:
 
 
 @pytest.fixture
-def sitl(bench, free_instance, monkeypatch):
+def sitl(bench, free_instance):
     """`sitl(kind)` gives the vehicle's senses, and a function that starts a PX4 for it."""
-    monkeypatch.setattr("digital_battle.plugins.mavlink.px4.WAIT_SECONDS", 0.0)  # one thread plays both sides
     links = []
 
     def make(kind="quadcopter", rig=None, **where):

@@ -37,6 +37,15 @@ def test_a_position_lifts_the_copter_off_and_is_north_east_down(station):
     assert ground.senses.heading == approx(math.pi / 4, abs=0.01)
 
 
+def test_in_ardupilots_guided_mode_one_position_is_enough_but_not_in_hold_mode(flying):
+    flying.do("DO_SET_MODE", 1, 4, unused=0)
+    local(flying, POSITION, (8, -3, -22))()
+    flying.run(7)
+    flying.do("DO_SET_MODE", 1, 4, 3)
+    flying.run(2, local(flying, POSITION, (0, 0, -20)))
+    assert flying.senses.position == approx((-3, 8, 22), abs=0.05)
+
+
 def test_a_global_position(flying):
     place, frame = (*flying.degrees(6, -4), 2), mav.MAV_FRAME_GLOBAL_RELATIVE_ALT_INT
     follow(
