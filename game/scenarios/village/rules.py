@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from ....net import HOST
 from ...brains.manual import ManualBrain
 from ..scenario import Scenario, Start
 from .actors import Enemy, Kit
@@ -76,7 +77,8 @@ class Village(Scenario):
                 continue
             equipment.tend()
             brain = match.pilots[id].brain
-            assisted = equipment.role in self.settings.assist and not isinstance(brain, Robot)
+            players_own = match.world.peer != HOST and not isinstance(brain, Robot)
+            assisted = players_own and equipment.role in self.settings.assist
             if assisted or isinstance(brain, ManualBrain):
                 operator = self.operators[id] = self.operators.get(id) or Operator(equipment.senses, equipment.role)
                 operator.update()

@@ -31,5 +31,5 @@ def test_with_no_bus_nothing_is_heard():
 
 
 def test_an_unknown_bus_is_named():
-    with pytest.raises(ValueError, match="Unknown bus 'dss'. Did you mean 'dds'"):
+    with pytest.raises(ValueError, match=r"Unknown bus 'dss'\. Did you mean 'dds'"):
         Launch(changes=["bus=dss"]).run("free-flight")
