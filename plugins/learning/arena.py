@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ...game.commands import Command, Drive, Motors, Rates, Sticks
 from ...game.files import unknown
 from ...game.physics.bodies import GRAVITY
+from ...game.physics.panda import core
 from ...game.physics.vectors import to_body
 from ...game.simulation import Simulation
 from ...game.vehicles import load_definition
@@ -89,6 +90,7 @@ class Arena:
         """Start a new simulation. Contacts leave traces in the solver, and a seed must repeat whatever came before."""
         if hasattr(self, "simulation"):
             vars(self.simulation).clear()  # it refers to itself, so its solver's 4 MB would wait for the collector
+            core.TransformState.garbage_collect()  # a short episode ends before the solver does this itself
         self.simulation = Simulation("flat", self._rate * self._ticks)
         self.fleet = self.simulation.spawn(self.definition, self._middles)
 
