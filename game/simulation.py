@@ -57,6 +57,7 @@ class Simulation:
         self.joints = Joints(self)
         self.conditions: list[EdgeCondition] = []  # users' own edges in the interaction graph
         self.before_step: list[Callable[[], None]] = []  # orders change only between steps, so these see them all
+        self.after_edit: list[Callable[[Fleet], None]] = []  # told when a fleet is reset, placed or wrecked
         self.vehicles: list[Vehicle] = []  # one model for each definition in use
         self.blanks = np.zeros(0, BODY)  # a new body of each
         self.removals = 0  # lets a fleet see cheaply that its rows are still its own

@@ -39,6 +39,8 @@ class Thread:
 class Exchange:
     """For an island that every owner replays. `peer` is this machine, and `rate` the session's."""
 
+    _repeats = REPEATS
+
     def __init__(self, frame: Frame, island: SharedIsland, clock: Clock, peer: int, rate: float) -> None:
         self.frame, self.island = frame, island
         self.threads = {id: Thread(clock.now + frame.period) for id in island.bodies}
@@ -63,8 +65,6 @@ class Exchange:
                 thread.sent_at = now
                 orders = b"".join(thread.recent) if id in island.owned else b""
                 yield Report(id, now, orders, thread.outbox.pop() if thread.outbox else None)
-
-    _repeats = REPEATS
 
     def _listen(self, now: int, reported: list[int]) -> None:
         island = self.island
@@ -97,11 +97,8 @@ class Exchange:
         if keyed < since:
             return now
         tick = since + max((keyed - since) // period + 1, (now - since) // period - 2) * period
-        complete = all(
-            (self._silent(thread, now) and id not in self.island.owned)
-            or ((id in self.island.owned or thread.ordered >= tick) and thread.keyed >= tick - period)
-            for id, thread in self.threads.items()
-        )
+        awaited = [t for id, t in self.threads.items() if id not in self.island.owned and not self._silent(t, now)]
+        complete = all(thread.ordered >= tick and thread.keyed >= tick - period for thread in awaited)
         return int(tick) if now >= tick + (0 if complete else 2 * period) else None
 
     def _keyframe(self, id: int, tick: int) -> Keyframe:

@@ -33,6 +33,7 @@ class Participant:
         self._links: list[Link] = []
         self._bodies: Mapping[int, Fleet] = {}
         clock.simulation.before_step.append(self._record)
+        clock.simulation.after_edit.append(self._forget)
         for channel in world.actors(Channel):
             if channel.missed:
                 self.expect(channel, *channel.missed)
@@ -95,10 +96,10 @@ class Participant:
                 if self._channel and self._channel.alive:
                     self._channel.report(report)
 
-    def forget(self, id: int) -> None:
-        """A body was moved by hand."""
+    def _forget(self, edited: Fleet) -> None:
+        """A replay would undo a change made by hand, so the history before it has to go."""
         for exchange in self._exchanges.values():
-            if id in exchange.threads:
+            if any(body.ids[0] in edited.ids for body in exchange.island.bodies.values()):
                 exchange.island.forget()
 
     def _solves(self, frame: Frame) -> bool:

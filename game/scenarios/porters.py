@@ -52,7 +52,7 @@ class Porter(Brain):
 
     def think(self, senses: Senses) -> Decision:
         if senses.crashed:
-            return Respawn() if self._may_ask(senses) else None
+            return Respawn() if self._may_ask(senses) else Hold()
         avatars = sorted(self._match.world.actors(Avatar), key=lambda avatar: avatar.number)
         drones, crates, rovers = ([a for a in avatars if a.seat == seat] for seat in ("drone", "crate", "rover"))
         if not (crates and rovers):

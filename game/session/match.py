@@ -111,7 +111,6 @@ class Match:
         """Put an own avatar's body back at its start, repaired and charged."""
         if avatar.id in self._owned:
             self.bodies[avatar.id].reset(*self.scenario.start(avatar.seat, avatar.number))
-            self.participant.forget(avatar.id)
         if avatar.id in self.pilots:
             self.pilots[avatar.id].senses.forget()
 
@@ -119,7 +118,6 @@ class Match:
         """Put an own avatar's body where the host says it is."""
         if avatar.id in self._owned:
             self.bodies[avatar.id].place(avatar.position, avatar.rotation, (0, 0, 0))
-            self.participant.forget(avatar.id)
 
     def give_brain(self, avatar: Avatar) -> None:
         """Ask `brain_for` for an own avatar's brain, in place of any that it has."""

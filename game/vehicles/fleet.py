@@ -142,7 +142,7 @@ class Fleet:
         fresh["actuators"][fresh["landed"]] = 0.0
         simulation.joints.release_all(self)
         bodies[index] = fresh
-        simulation.disturb()
+        self._edited()
 
     def place(
         self,
@@ -173,8 +173,18 @@ class Fleet:
         for name, value in given.items():
             bodies[name][index] = value
         bodies["still"][index], bodies["asleep"][index] = 0.0, False
-        self.simulation.disturb()
+        self._edited()
+
+    def wreck(self) -> None:
+        """Cut the power until a reset, as a crash does."""
+        self.simulation.bodies["crashed"][self.index] = True
+        self._edited()
 
     def remove(self) -> None:
         """Take these vehicles out of the simulation. Any fleet that holds one is then of no more use."""
         self.simulation.remove(self)
+
+    def _edited(self) -> None:
+        self.simulation.disturb()
+        for watcher in self.simulation.after_edit:
+            watcher(self)

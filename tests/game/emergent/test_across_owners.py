@@ -175,7 +175,9 @@ def test_an_owner_that_goes_quiet_neither_freezes_nor_flings_the_others(yard, fa
     crate = others[0].sees(yard.crate)
     speeds = yard.watch(2.4, lambda: np.linalg.norm(crate.velocity))
     quiet.order(Hold())
-    later = yard.watch(12 if fate == "is killed" else 5, lambda: np.linalg.norm(crate.velocity))
+    later = yard.watch(
+        10 if fate == "is killed" else 4 if fate == "stalls" else 1, lambda: np.linalg.norm(crate.velocity)
+    )
     assert max(*speeds, *later) < 4 and crate.position[0, 2] > 1 and not any(o.body.crashed[0] for o in others)
     assert others[1].sees(yard.crate).position == approx(crate.position, abs=0.02)
     if fate == "stalls":

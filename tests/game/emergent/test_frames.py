@@ -48,6 +48,16 @@ def test_islands_form_merge_split_and_dissolve_with_no_visible_jump(yard):
     assert np.abs(np.diff(paths, n=2, axis=0)).max() < 0.3
 
 
+def test_a_replay_never_undoes_a_change_made_by_hand(yard):
+    a, b = yard.join((0, 0, 20), (3, 0, 20))
+    yard.tie(a, b, length=20.0)
+    b.order(lambda senses: Velocity((0, math.sin(senses.time), 0)))
+    yard.run(0.5)
+    a.body.wreck()
+    yard.run(1)
+    assert a.body.crashed[0] and b.sees(a).crashed[0]
+
+
 def test_a_scenarios_own_condition_forms_a_frame(yard):
     a, b = yard.join((0, 0, 5), (0, 0, 9))
     yard.referee.scenario.conditions = [EdgeCondition(lambda p, q: np.abs(p.position - q.position)[:, 0] < 1, 5.0)]
