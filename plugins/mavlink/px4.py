@@ -89,7 +89,8 @@ class Px4Brain(Brain):
     def start(self, senses: Senses) -> None:
         self._rover = airframe.is_rover(senses)
         self._losses, self._flown = self._link.port.losses, False
-        self._stepped_from = None
+        # A PX4 left over from the last match may be waiting for sensors, so they go unasked until it answers.
+        self._stepped_from, self._alternating = None, False
         log.info("Waiting for PX4 on %s.", self._link.port.name)
 
     def think(self, senses: Senses) -> Decision:

@@ -162,7 +162,7 @@ def test_a_slow_autopilot_holds_up_nobody_else_in_a_session(command, free_port, 
             sitl.sendto(struct.pack("<HHI16H", 18458, 1200, frame, *[1000] * 16), ("127.0.0.1", 9002 + 10 * instance))
             frame += 1
     assert [process.wait(60) for process in (host, *clients)] == [0, 0, 0]
-    assert stamps[-1] > 3000
+    assert stamps[-1] > 10 * (1000 * frame / 1200)  # far beyond the milliseconds that SITL allowed its own vehicle
     assert json.loads(sitl.recv(2000))["timestamp"] == approx(1 / 1200)
 
 

@@ -108,6 +108,18 @@ def test_ten_restarts_reset_the_vehicle_while_another_flies_on(sitl, station, ca
     assert "closed" in caplog.text and other.senses.position == approx((20, 0, 10), abs=0.05)
 
 
+def test_the_lockstep_survives_into_the_next_match(sitl):
+    senses, boot = sitl()
+    px4 = boot()
+    before = px4.step(mode=0)
+    px4.mav.hil_actuator_controls_send(0, [0] * 16, 0, 1)
+    tick = senses.simulation.tick
+    px4.rig.until(lambda: senses.simulation.tick > tick)
+    px4.rig.crew.pilots[0].brain.start(senses)
+    px4.rig.until(lambda: px4.all("HIL_SENSOR")[-1].time_usec > before.time_usec)
+    assert px4.step(mode=0).time_usec > before.time_usec + 8000
+
+
 def test_nan_outputs_bring_the_failsafe_and_the_lockstep_goes_on(sitl, caplog):
     senses, boot = sitl()
     px4 = boot()
