@@ -44,6 +44,11 @@ class Wearer(puppet.Puppet):
             self.set(device, field, *values)
             self.settle()
 
+    def hold(self, key, condition):
+        """Keep a key down until a condition holds. It is pressed afresh, since a stalled window forgets its keys."""
+        puppet.until(lambda: self.keys("keyup", key, "keydown", key) or condition(), f"the effect of {key}")
+        self.keys("keyup", key)
+
     def stop(self):
         self.process.kill()
         self.process.communicate()
@@ -82,6 +87,10 @@ class Shoulder(puppet.Shoulder):
         event, buffer = getattr(xr, layout)(**fields), xr.EventDataBuffer()
         ctypes.memmove(ctypes.byref(buffer), ctypes.byref(event), ctypes.sizeof(event))
         self.window._controls.headset.session.hear(buffer)
+
+    def in_headset(self):
+        session = self.window._controls.headset.session
+        return bool(self.window.match and session and session.state.name == "FOCUSED")
 
     def exit_vr(self):
         import xr

@@ -57,7 +57,7 @@ class Console:
 
 @dataclass(frozen=True)
 class Outlook(Snapshot):
-    """A snapshot for a player who is on foot. Its `bodies` leave out their own head and hands."""
+    """A snapshot for a player who is on foot. Unless they ride, its `bodies` leave out their head and hands."""
 
     console: Console = field(default_factory=Console)
     tools: tuple[Tool, ...] = ()

@@ -43,7 +43,9 @@ class Operator(Brain):
     @property
     def ridden(self) -> Avatar | None:
         """The robot that obeys this person's sticks."""
-        holders = [task.holder for task in self.tasks.values() if task.kind == "take-over" and task.state is State.WORKING]
+        holders = [
+            task.holder for task in self.tasks.values() if task.kind == "take-over" and task.state is State.WORKING
+        ]
         avatars = self.match.world.actors(Avatar) if holders else ()
         return next((avatar for avatar in avatars if f"{avatar.seat} {avatar.number}" in holders), None)
 

@@ -137,8 +137,11 @@ class Rig:
             stick *= WALKING_SPEED / max(1.0, float(np.linalg.norm(stick)))
             walk = to_world(facing(self.room.heading + head.heading), stick.tolist())
         else:
-            self.cockpit = self.cockpit or Cockpit(head, heading_of(bodies.rotation[outlook.riding].tolist()))
-            steering = self.cockpit.follow(tracking, add(bodies.position[outlook.riding].tolist(), (0, 0, seat)), elapsed)
+            heading = heading_of(bodies.rotation[outlook.riding].tolist())
+            if not self.cockpit or (tracking.state == "desktop" and bodies.kinds[outlook.riding] == "rover"):
+                self.cockpit = Cockpit(head, heading)  # On a screen, a driver's view may as well turn with the rover.
+            eye = add(bodies.position[outlook.riding].tolist(), (0, 0, seat))
+            steering = self.cockpit.follow(tracking, eye, elapsed)
         coasting = self._striding and math.hypot(*bodies.velocity[outlook.own, :2].tolist()) > 0.05
         self._striding = any(walk) or coasting
 

@@ -94,7 +94,9 @@ class Symbiosis(Scenario):
         index = max(number - FIRST_NUMBERS[role], 0)
         if role == "supply":
             return Start(self._caches[index % len(self._caches)], 0.0)
-        offset = {"person": (-2.0 * index, 0.0), "scout": (6.0, 3.0 + 3 * index), "rover": (6.0, -4.0 - 3 * index)}[role]
+        offset = {"person": (-2.0 * index, 0.0), "scout": (6.0, 3.0 + 3 * index), "rover": (6.0, -4.0 - 3 * index)}[
+            role
+        ]
         place = Pose(self.depot, facing(self.map.start_heading)).carry(Pose((*offset, 0.0))).position
         return Start(np.append(place[:2], self.map.height_at(place[:2])), self.map.start_heading)
 
@@ -149,7 +151,8 @@ class Symbiosis(Scenario):
         pilot = match.pilots.get(match.own_ids[0]) if snapshot.own is not None else None
         person = pilot.brain if pilot and isinstance(pilot.brain, Embodied) else None
         now = snapshot.time + match.start_tick / match.world.rate
-        bodies = with_figures(snapshot.bodies, match, now, but=person.avatar.id if person else 0)
+        robot = person and person.ridden
+        bodies = with_figures(snapshot.bodies, match, now, but=person.avatar.id if person and not robot else 0)
         lying, found = self.lying(match), self.found(match)
         for number, place in {0: self.depot, **lying}.items():
             if number or len(found) > len(lying):
@@ -160,7 +163,7 @@ class Symbiosis(Scenario):
 
         tools = TOOLS[self.settings.autonomy]
         tools = tuple(HANDING if tool == CALLING[1] and person.carrying else tool for tool in tools)
-        robot, ids = person.ridden, bodies.ids.tolist()
+        ids = bodies.ids.tolist()
         refusals = (presence.refusal for presence in match.world.actors(Presence))
         return Outlook.of(
             snapshot,

@@ -33,7 +33,9 @@ class Search:
     def __init__(self, rules: Symbiosis) -> None:
         angles = rules.map.start_heading + np.arange(10) * math.tau / 10
         ring = np.column_stack([np.cos(angles), np.sin(angles)])
-        laps = [rules.depot[:2] + radius * ring for radius in (np.mean(rules.settings.distance), *rules.settings.distance)]
+        laps = [
+            rules.depot[:2] + radius * ring for radius in (np.mean(rules.settings.distance), *rules.settings.distance)
+        ]
         self._points = cycle(np.append(point, rules.ceiling) for point in np.vstack(laps))
         self.goal = next(self._points)
 
@@ -122,7 +124,11 @@ class StandIn(Operator):
             return Hold()
         if autonomy == "shared" and goal is not None and goal is not self._sent:
             self._sent = goal if self._order(Order("send", "scout", tuple(goal)), senses) else self._sent
-        if autonomy == "shared" and crate is not None and not (loaded or self.carrying or self._sent_for == self._crate):
+        if (
+            autonomy == "shared"
+            and crate is not None
+            and not (loaded or self.carrying or self._sent_for == self._crate)
+        ):
             beside = crate + PARKING * (self.rules.depot - crate) / math.dist(self.rules.depot, crate)
             self._sent_for = self._crate if self._order(Order("send", "rover", tuple(beside)), senses) else 0
 

@@ -1,11 +1,11 @@
 """A participant's folder. Files are only ever created or added to.
 
-    P07/study.json              the protocol as it was when they began, and their order
-    P07/02-shared-1/            trial 2, its condition, and the attempt
-        poses.csv sticks.csv events.csv     written during play
-        trial.json trial.csv                once play has ended by the rules
-        answers.jsonl                       a line for each answer as it is given
-        answers.csv                         once all are given, which completes the trial
+P07/study.json              the protocol as it was when they began, and their order
+P07/02-shared-1/            trial 2, its condition, and the attempt
+    poses.csv sticks.csv events.csv     written during play
+    trial.json trial.csv                once play has ended by the rules
+    answers.jsonl                       a line for each answer as it is given
+    answers.csv                         once all are given, which completes the trial
 """
 
 import csv
@@ -107,7 +107,9 @@ class Attempt:
         path = self.folder / "answers.jsonl"
         with writing(path), path.open("ab") as file:
             torn = file.tell() and not path.read_bytes().endswith(b"\n")
-            file.write(b"\n" * torn + json.dumps({"schema_version": SCHEMA_VERSION, **self.keys, **row}).encode() + b"\n")
+            file.write(
+                b"\n" * torn + json.dumps({"schema_version": SCHEMA_VERSION, **self.keys, **row}).encode() + b"\n"
+            )
             file.flush()
             os.fsync(file.fileno())
 

@@ -46,10 +46,11 @@ class Embodiment:
         self.readings: dict[str, Reading] = {}
         self.frame: Frame | None = None  # begun, and not yet ended
         self._stereo: Stereo | None = None
+        if self.headset:
+            surface.engine.render_frame()  # which makes the window's OpenGL context current
 
-    def view(self, scene: Scene, snapshot: Snapshot) -> MatchView:
-        on_foot = snapshot.bodies is not None and "walker" in snapshot.bodies.kinds
-        return EmbodiedView(scene, self) if self.headset or on_foot else MatchView(scene)
+    def view(self, scene: Scene) -> MatchView:
+        return EmbodiedView(scene, self)
 
     def attend(self, scene: Scene | None, match: MatchView | None, readings: dict[str, Reading]) -> None:
         """Once a frame, before drawing. With a headset, this waits until it wants a picture."""
@@ -144,8 +145,8 @@ class EmbodiedView(MatchView):
         self._show_beam(self.body.aim, head, "teleport" in tracking.held)
         names = tuple("" if frame or row in (inside, snapshot.own) else name for row, name in enumerate(bodies.names))
         bodies = replace(bodies, names=names)
-        if snapshot.own is not None and (frame or not self.body.cockpit):
-            bodies = with_parts(bodies, snapshot.own, [None, left, right])
+        if inside is not None and (frame or not self.body.cockpit):
+            bodies = with_parts(bodies, inside, [None, left, right])
         if frame and self._stereo:
             self._stereo.look(room, frame.eyes, tracking.posture.left)
             panel = self._stereo.panel
@@ -201,7 +202,9 @@ class EmbodiedView(MatchView):
             return tracking, wrist.tool_at(*wrist.touched(left, right), outlook) if left and right else None
         across, down = self._pointer
         height = 2 * math.tan(math.radians(FIELD_OF_VIEW) / 2)
-        ray = Pose.aimed((0, 0, 0), (1.0, (0.5 - across) * height * canvas.width / canvas.height, (0.5 - down) * height))
+        ray = Pose.aimed(
+            (0, 0, 0), (1.0, (0.5 - across) * height * canvas.width / canvas.height, (0.5 - down) * height)
+        )
         sight = self.body.view.carry(head).carry(ray)
         distance = min(float(self.scene.map.cast_rays(sight.position, sight.forward, 1000.0)[0]), 1000.0)
         target = head.carry(ray).carry(Pose((max(distance, 1.0), 0.0, 0.0))).position

@@ -83,7 +83,7 @@ class Window:
             self._game_over(self.game)
             return
         if snapshot.stage == "playing" and snapshot.map and snapshot.bodies:
-            self.match = self.match or self._embodiment.view(self._scene_of(snapshot.map), snapshot)
+            self.match = self.match or self._embodiment.view(self._scene_of(snapshot.map))
         else:
             self.match = None
             if self._scene or not snapshot.lobby.solo:  # Straight into solo play needs no other map built first.

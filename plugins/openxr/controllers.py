@@ -60,7 +60,9 @@ class Controllers:
             xr.suggest_interaction_profile_bindings(instance, suggestion)
         xr.attach_session_action_sets(session, xr.SessionActionSetsAttachInfo(action_sets=[actions]))
         self._sync = xr.ActionsSyncInfo(active_action_sets=[xr.ActiveActionSet(actions)])
-        self._hands = [xr.create_action_space(session, xr.ActionSpaceCreateInfo(self._actions[name])) for name in _HANDS]
+        self._hands = [
+            xr.create_action_space(session, xr.ActionSpaceCreateInfo(self._actions[name])) for name in _HANDS
+        ]
         self._queries = {name: xr.ActionStateGetInfo(action) for name, action in self._actions.items()}
 
     def read(self, room: xr.Space, time: xr.Time) -> tuple[list[Pose | None], Sticks, frozenset[str]]:

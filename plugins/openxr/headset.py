@@ -16,11 +16,13 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-RETRY_SECONDS = 3.0
+#: Between tries, doubling from the first to the second, since a runtime can be slow and noisy in failing.
+RETRY_SECONDS = (2.0, 16.0)
 ON_THE_DESKTOP = "Playing in the window, with mouse and keyboard."
 
-# The loader would print pages of its own before our one line.
+# The loader and Monado would print pages of their own round our one line.
 os.environ.setdefault("XR_LOADER_DEBUG", "none")
+os.environ.setdefault("OXR_NO_PRINTING", "1")
 
 
 class Unavailable(Exception):
@@ -46,7 +48,7 @@ class OpenXrHeadset:
     def __init__(self, augmented: bool = False) -> None:
         self.size, self.see_through, self.problem = (0, 0), False, ""
         self.session: Session | None = None
-        self._augmented, self._next_try = augmented, 0.0
+        self._augmented, self._next_try, self._pause = augmented, 0.0, 0.0
 
     def begin(self) -> Frame | None:
         with self._guard():
@@ -75,7 +77,8 @@ class OpenXrHeadset:
             yield
         except Unavailable as failure:
             self.close()
-            self._next_try = monotonic() + RETRY_SECONDS if failure.retry else float("inf")
+            self._pause = min(2 * self._pause, RETRY_SECONDS[1]) if self.problem else RETRY_SECONDS[0]
+            self._next_try = monotonic() + self._pause if failure.retry else float("inf")
             if not self.problem:
                 self.problem = f"{failure} {ON_THE_DESKTOP}"
                 log.warning("%s", self.problem)
