@@ -37,6 +37,8 @@ def _check_map(path: Path) -> str:
     from .world import load_map
 
     world = load_map(path)
+    if world.notices:
+        raise ValueError(f"{path}: {' '.join(world.notices)}")
     return f"{-2 * world.corner[0]:g} m square, with {len(world.boxes):,} solid boxes"
 
 
@@ -60,7 +62,7 @@ def _schemas_of(group: registry.Group) -> Callable[[], list[type]]:
 
 
 SCENARIO = FileType(("roles", "rules"), MAPS / "scenarios", _check_scenario, _schemas_of("scenarios"))
-MAP = FileType(("terrain", "origin", "roads", "buildings"), MAPS, _check_map, _map_schemas)
+MAP = FileType(("terrain", "origin", "roads", "buildings", "models"), MAPS, _check_map, _map_schemas)
 VEHICLE = FileType(("kind", "mass"), ASSETS / "vehicles", _check_vehicle, _schemas_of("vehicles"))
 
 

@@ -16,7 +16,11 @@ float line(float offset, float width, float blur) {
 }
 
 void main() {
+#ifdef TEXTURED
     vec3 noise = texture(grain, grain_uv).rgb;
+#else
+    vec3 noise = vec3(0.5);
+#endif
     float across = abs(place.y);
     float inside = place.z - across + 0.8 * (noise.g - 0.5);
 #ifdef PAVED
@@ -31,6 +35,6 @@ void main() {
     // A track only stains the sand, which is already lit.
     float rut = smoothstep(0.45, 0.0, abs(across - 0.4 * place.z) + 0.5 * (noise.g - 0.5));
     float stain = (0.09 + 0.1 * rut + 0.06 * noise.b) * smoothstep(-0.5, 0.5, inside);
-    colour = vec4(0.32, 0.1, 0.08, stain * min(place.w, 1.0) * (1.0 - air.a));
+    colour = vec4(vec3(0.5, 0.18, 0.11) * ambient, stain * min(place.w, 1.0) * (1.0 - air.a));
 #endif
 }

@@ -1,7 +1,7 @@
 #version 330
 #pragma include "light.glsl"
 in vec4 p3d_Vertex;
-in vec4 facing;  // as in terrain.vert
+in vec3 facing;
 in vec4 course;  // metres along, metres across, half width, and how much is left before the road fades out
 out vec4 place;
 out vec2 grain_uv;
@@ -14,8 +14,8 @@ void main() {
     vec3 point = p3d_Vertex.xyz;
     place = course;
     grain_uv = point.xy / 9.0;
-    ambient = skylight(facing.xyz);
-    direct = sunlight(facing.xyz) * facing.w;
+    ambient = skylight(facing);
+    direct = sunlight(facing) * sunshine(point);
     air = haze(point);
     from_sun = (world_to_sun * p3d_Vertex).xyz;
     // Sliding towards the eye keeps the same pixels, but stays above the terrain's coarser levels.

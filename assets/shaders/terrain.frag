@@ -1,6 +1,6 @@
 #version 330
 // Software rendering spends most of its time here, so each tile defines only what it needs:
-// ROCK for faceted strata, GRAIN for ripples, SHADOW for what stands on it.
+// ROCK for faceted strata, GRAIN for ripples, SHADOW for what stands on it. The first two need TEXTURED.
 #pragma include "light.glsl"
 #pragma include "shadow.glsl"
 uniform sampler2D grain;
@@ -8,6 +8,7 @@ in vec3 point;
 in vec4 slope;
 in vec4 ground;
 in vec4 air;
+in float openness;
 in vec3 ambient;
 in vec3 direct;
 in vec3 from_sun;
@@ -16,23 +17,24 @@ out vec4 colour;
 float wave(float x) { return abs(2.0 * fract(x) - 1.0); }
 
 void main() {
-    float sunshine = 1.0, ripple = 1.0;
+    float unshaded = 1.0;
+    vec3 lit = ambient;
 #ifdef SHADOW
-    sunshine = sunlit(from_sun);
+    unshaded = sunlit(from_sun);
+    lit += direct * unshaded;
 #endif
-#ifdef GRAIN
-    ripple = 0.8 + 0.4 * texture(grain, point.xy / 14.0).r;
-#endif
-#ifdef ROCK
-    float rocky = smoothstep(0.36, 0.5, ground.a);
-    float bed = point.z + 0.06 * point.x + 30.0 * ground.b;
-    float band = smoothstep(0.35, 0.65, 0.6 * wave(bed / 23.0) + 0.4 * wave(bed / 6.1));
-    vec3 rock = mix(vec3(0.66, 0.42, 0.33), vec3(0.73, 0.50, 0.38), band);
+#if defined(TEXTURED) && defined(ROCK)
+    float rocky = smoothstep(0.36, 0.56, ground.a);
+    float bed = point.z + 0.03 * point.x + 12.0 * ground.b;
+    float band = smoothstep(0.3, 0.7, 0.65 * wave(bed / 29.0) + 0.35 * wave(bed / 6.1));
+    vec3 rock = mix(vec3(0.62, 0.39, 0.31), vec3(0.73, 0.51, 0.38), band);
     vec3 facet = normalize(cross(dFdx(point), dFdy(point)));
-    vec3 normal = mix(slope.xyz, facet, facet.z > 0.02 ? min(1.6 * ground.a, 0.9) : 0.0);  // Skirts are upright.
-    vec3 lit = mix(ground.rgb, rock, rocky) * (skylight(normal) + sunlight(normal) * slope.w * sunshine);
-    colour = vec4(mix(lit, air.rgb, air.a) * ripple, 1.0);
-#else
-    colour = vec4((ambient + direct * sunshine) * ripple, 1.0);
+    vec3 normal = mix(slope.xyz, facet, facet.z > 0.02 ? min(ground.a, 0.55) : 0.0);  // Skirts are upright.
+    lit = mix(ground.rgb, rock, rocky) * openness * (skylight(normal) + sunlight(normal) * slope.w * unshaded);
+    lit = mix(lit, air.rgb, air.a);
 #endif
+#if defined(TEXTURED) && defined(GRAIN)
+    lit *= 0.8 + 0.4 * texture(grain, point.xy / 14.0).r;
+#endif
+    colour = vec4(lit, 1.0);
 }

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from ..world import Map
 
 LAYOUT = np.dtype([(name, "f8") for name in ("x", "y", "cell", "tile", "level", "top")] + [("tiles", "i8", 2)])
-BOX = np.dtype([("centre", "f8", 3), ("half", "f8", 3), ("cos", "f8"), ("sin", "f8"), ("index", "i8")])
+BOX = np.dtype(
+    [("centre", "f8", 3), ("half", "f8", 3), ("cos", "f8"), ("sin", "f8"), ("index", "i8"), ("solid", "?")], align=True
+)
 
 
 class Ground:
@@ -29,9 +31,10 @@ class Ground:
         self.tile = self.spacing * self.cells_per_tile
         self.shape = tuple(math.ceil((count - 1) * world.cell / self.tile) for count in heights.shape[::-1])
 
-        solids = world.boxes
+        solids = world.obstacles
         boxes = np.zeros(len(solids), BOX)
         boxes["centre"], boxes["half"], boxes["index"] = solids["centre"], solids["half"], np.arange(len(solids))
+        boxes["solid"][: len(world.boxes)] = True  # The rest only bound models, and leave their shape to Bullet.
         boxes["cos"], boxes["sin"] = np.cos(solids["heading"]), np.sin(solids["heading"])
         boxes = boxes[np.argsort(boxes["centre"][:, 2] - boxes["half"][:, 2], kind="stable")]
         reach = np.hypot(boxes["half"][:, :1], boxes["half"][:, 1:2])
@@ -56,9 +59,18 @@ class Ground:
         self.buildings = (self._starts, self._boxes)
 
     def boxes_in(self, i: int, j: int) -> list[int]:
-        """Indices into the map's boxes."""
+        """Indices into the map's obstacles."""
         tile = min(max(j, 0), self.shape[1] - 1) * self.shape[0] + min(max(i, 0), self.shape[0] - 1)
         return self._boxes["index"][self._starts[tile] : self._starts[tile + 1]].tolist()
+
+    def set_on_models(self, bodies: np.ndarray, wanted: np.ndarray) -> None:
+        """After `set_down`: lift bodies that it has put through a model, which lay below the places `wanted`."""
+        for model in self.map.models:
+            heights = model.floor_under(wanted) + bodies["rest_height"]
+            rows = ~bodies["remote"] & (heights > bodies["position"][:, 2])
+            bodies["position"][rows, 2] = heights[rows]
+            # They are left awake, for Bullet to settle on a surface that may slope.
+            bodies["asleep"][rows], bodies["still"][rows], bodies["clearance"][rows] = False, 0.0, 0.0
 
     def _tile_of(self, xy: np.ndarray) -> np.ndarray:
         return np.clip((xy - self.map.corner) // self.tile, 0, np.subtract(self.shape, 1)).astype(np.int64)
@@ -132,6 +144,6 @@ def floor_under(grid: Any, heights: Any, starts: Any, boxes: Any, point: Vector)
         box = boxes[k]
         x, y, _ = outside(box, point)
         bottom, top = box.centre[2] - box.half[2], box.centre[2] + box.half[2]
-        if x <= 0.0 and y <= 0.0 and top > floor and bottom <= max(point[2], floor + 0.1):
+        if box.solid and x <= 0.0 and y <= 0.0 and top > floor and bottom <= max(point[2], floor + 0.1):
             floor = top
     return floor

@@ -1,4 +1,4 @@
-"""Keeps in a Bullet world just the terrain tiles and boxes that are near its bodies."""
+"""Keeps in a Bullet world just the terrain tiles, boxes and models that are near its bodies."""
 
 import math
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from .ground import Ground
 from .panda import bullet, core
 
 SCENERY, BODIES = core.BitMask32(0b01), core.BitMask32(0b11)
-Piece = tuple[int, int] | int  # a tile, or the index of a box
+Piece = tuple[int, int] | int  # a tile, or the index of an obstacle
 
 
 class Scenery:
@@ -34,7 +34,9 @@ class Scenery:
         for piece in wanted:
             if piece not in self._attached:
                 node = self._attached[piece] = bullet.BulletRigidBodyNode("scenery")
-                shape, transform = _box(self._ground, piece) if isinstance(piece, int) else _tile(self._ground, *piece)
+                shape, transform = (
+                    _solid(self._ground, piece) if isinstance(piece, int) else _tile(self._ground, *piece)
+                )
                 node.add_shape(shape)
                 node.set_transform(transform)
                 node.set_friction(1.0)  # Bullet multiplies the two sides' values, so the body's own decides
@@ -49,10 +51,26 @@ def box_shape(half: Iterable[float]) -> Any:
     return shape
 
 
-def _box(ground: Ground, index: int) -> tuple[Any, Any]:
+def _solid(ground: Ground, index: int) -> tuple[Any, Any]:
+    if index >= len(ground.map.boxes):
+        return _model(ground.map.models[index - len(ground.map.boxes)])
     box = ground.map.boxes[index]
     turn = (math.degrees(box["heading"]), 0, 0)
     return box_shape(box["half"].tolist()), core.TransformState.make_pos_hpr(tuple(box["centre"].tolist()), turn)
+
+
+@lru_cache(maxsize=256)
+def _model(model: Any) -> tuple[Any, Any]:
+    centre, mesh = model.bounds["centre"][0], bullet.BulletTriangleMesh()
+    for corners in (model.corners - centre).tolist():
+        mesh.add_triangle(*map(tuple, corners))
+    return _surface(mesh), core.TransformState.make_pos(tuple(centre.tolist()))
+
+
+def _surface(mesh: Any) -> Any:
+    shape = bullet.BulletTriangleMeshShape(mesh, dynamic=False)
+    shape.set_margin(0.0)
+    return shape
 
 
 @lru_cache(maxsize=512)
@@ -69,6 +87,4 @@ def _tile(ground: Ground, i: int, j: int) -> tuple[Any, Any]:
         for first in range(row * (count + 1), row * (count + 1) + count):
             mesh.add_triangle(points[first], points[first + 1], points[first + count + 2])
             mesh.add_triangle(points[first], points[first + count + 2], points[first + count + 1])
-    shape = bullet.BulletTriangleMeshShape(mesh, dynamic=False)
-    shape.set_margin(0.0)
-    return shape, core.TransformState.make_pos((*corner.tolist(), float(heights[0])))
+    return _surface(mesh), core.TransformState.make_pos((*corner.tolist(), float(heights[0])))

@@ -33,7 +33,7 @@ class FreeFlight(Scenario):
         start = self.map.landmarks["start"][:2]
         rounds = np.vstack([circuit.at(np.arange(0, circuit.length, 8.0)) for circuit in self.circuits])
         ground = self.map.height_at(np.linspace(start, rounds, 16)).max()
-        boxes = self.map.boxes
+        boxes = self.map.obstacles
         near = (
             np.linalg.norm(boxes["centre"][:, :2] - start, axis=1) < np.linalg.norm(rounds - start, axis=1).max() + 20
         )

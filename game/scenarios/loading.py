@@ -14,7 +14,7 @@ from ...net import SPECTATOR
 from .. import registry
 from ..files import ASSETS, MAPS, Table, convert, locate, read_toml
 from ..vehicles.vehicle import build_definition
-from ..world import build_map
+from ..world import build_map, read_map
 from .scenario import Scenario, Settings
 
 SCENARIOS = MAPS / "scenarios"
@@ -43,12 +43,13 @@ def pack(name: str, changes: Sequence[str] = ()) -> bytes:
             _apply(change, tables)
         _, settings = _check(tables, f"{name} with {' '.join(changes)}")
 
-    def read(what: str, name: str, folder: Path) -> dict[str, Any]:
+    def find(what: str, name: str, folder: Path) -> Path:
         beside = path.parent / name
-        return read_toml(locate(what, beside if beside.suffix and beside.is_file() else name, folder))
+        return locate(what, beside if beside.suffix and beside.is_file() else name, folder)
 
-    vehicles = {name: read("vehicle", role.vehicle, ASSETS / "vehicles") for name, role in settings.roles.items()}
-    return msgspec.msgpack.encode(_Package(path.stem, tables, read("map", settings.map, MAPS), vehicles))
+    files = {name: find("vehicle", role.vehicle, ASSETS / "vehicles") for name, role in settings.roles.items()}
+    vehicles = {name: read_toml(file) for name, file in files.items()}
+    return msgspec.msgpack.encode(_Package(path.stem, tables, read_map(find("map", settings.map, MAPS)), vehicles))
 
 
 def unpack(data: bytes) -> Scenario:

@@ -26,7 +26,7 @@ class Studio(Scene):
 
     def __init__(self, layout: Layout, size: tuple[int, int]) -> None:
         self.surface = graphics.open_buffer(size)
-        super().__init__(self.surface, generate("", layout))
+        super().__init__(self.surface, generate("", layout), "medium")
         self._colour, self._depth = Texture("colour"), Texture("depth")
         self.surface.add_render_texture(self._colour, GraphicsOutput.RTM_copy_ram, GraphicsOutput.RTP_color)
         self.surface.add_render_texture(self._depth, GraphicsOutput.RTM_copy_ram, GraphicsOutput.RTP_depth)

@@ -139,6 +139,7 @@ class Fleet:
         fresh["position"] = positions
         fresh["rotation"][:, 0], fresh["rotation"][:, 3] = np.cos(halves), np.sin(halves)
         set_down(fresh, np.flatnonzero(~fresh["remote"]), *ground.terrain, *ground.buildings, bool(on_ground))
+        ground.set_on_models(fresh, positions)
         fresh["actuators"][fresh["landed"]] = 0.0
         simulation.joints.release_all(self)
         bodies[index] = fresh

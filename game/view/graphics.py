@@ -14,6 +14,7 @@ from panda3d.core import (
     GraphicsPipe,
     GraphicsPipeSelection,
     GraphicsWindow,
+    NodePath,
     PNMImage,
     Shader,
     StringStream,
@@ -79,7 +80,7 @@ def open_window(title: str) -> GraphicsWindow:
     """A resizable window, with multisampling unless the CPU has to do the drawing."""
     pipe = _desktop()
     probe = _probe(pipe)
-    software = probe is not None and _is_software(probe)
+    software = probe is not None and is_software(probe)
     properties = WindowProperties(size=SIZE, title=title, foreground=True)
     window = _surface(pipe, properties, GraphicsPipe.BF_require_window, samples=0 if software else 4)
     if probe is not None:
@@ -127,6 +128,20 @@ def shader(vertex: str, fragment: str, *options: str) -> Shader:
     return Shader.make(Shader.SL_GLSL, *(source.replace("\n", f"\n{defines}", 1) for source in sources))
 
 
+def dress(node: NodePath, *program: str) -> NodePath:
+    """Give a node `shader(*program)`, with the options of the preset of the scene that it is in."""
+    node.set_tag("program", " ".join(program))
+    node.set_shader(shader(*program, *node.get_net_tag("options").split()))
+    return node
+
+
+def redress(root: NodePath, options: tuple[str, ...]) -> None:
+    """Change the options of every shader in a scene."""
+    root.set_tag("options", " ".join(options))
+    for node in root.find_all_matches("**/=program"):
+        dress(node, *node.get_tag("program").split())
+
+
 def _desktop() -> GraphicsPipe:
     if pipe := _pipe("pandagl"):
         return pipe
@@ -159,6 +174,7 @@ def _probe(pipe: GraphicsPipe) -> GraphicsOutput | None:
     return _surface(pipe, WindowProperties(size=(1, 1)), GraphicsPipe.BF_refuse_window, samples=0)
 
 
-def _is_software(surface: GraphicsOutput) -> bool:
+def is_software(surface: GraphicsOutput) -> bool:
+    """Whether the CPU does the drawing."""
     renderer = surface.get_gsg().driver_renderer.lower()
     return any(name in renderer for name in ("llvmpipe", "softpipe", "software", "basic render"))

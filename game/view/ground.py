@@ -8,9 +8,8 @@ from panda3d.core import GeomNode, LODNode, NodePath, TransparencyAttrib
 from ..world import Map, Road
 from ..world.exact import smoothstep
 from ..world.noise import noise, rolling
-from .graphics import shader
+from .graphics import dress
 from .mesh import geometry, grid_faces, unit
-from .sky import SUN
 
 TILE_CELLS = 32
 #: Every how many cells a level has a vertex, and the distance in cells up to which it is shown.
@@ -31,7 +30,7 @@ def build_ground(world: Map) -> NodePath:
     points = np.stack([x, y, world.heights], axis=-1)
     rise_north, rise_east = np.gradient(world.heights, world.cell)
     normals = unit(np.stack([-rise_east, -rise_north, np.ones_like(x)], axis=-1))
-    facing = np.dstack([normals, _sunshine(world, points)])
+    facing = np.dstack([normals, _openness(world)])
     vertices = _with_apron(np.dstack([points, facing, _albedo(points, normals)]))
 
     ground = NodePath("ground")
@@ -40,8 +39,8 @@ def build_ground(world: Map) -> NodePath:
     for (south, north), (west, east) in product(_spans(rows), _spans(columns)):
         terrain.attach_new_node(_tile(vertices[south : north + 1, west : east + 1], world))
     for order, road in enumerate(sorted(world.roads, key=lambda road: road.kind == "road")):
-        ribbon = ground.attach_new_node(_ribbon(world, road, facing))
-        ribbon.set_shader(shader("road", "road", "PAVED") if road.kind == "road" else shader("road", "road"))
+        ribbon = ground.attach_new_node(_ribbon(world, road, normals))
+        dress(ribbon, "road", "road", *["PAVED"] * (road.kind == "road"))
         ribbon.set_transparency(TransparencyAttrib.M_alpha)
         ribbon.set_depth_write(False)
         ribbon.set_bin("fixed", 10 + order)
@@ -69,35 +68,35 @@ def _with_apron(vertices: np.ndarray) -> np.ndarray:
 def _tile(vertices: np.ndarray, world: Map) -> LODNode:
     tile, cell = LODNode("tile"), world.cell
     low, high = vertices[0, 0, :2] - LONGEST_SHADOW, vertices[-1, -1, :2] + LONGEST_SHADOW
-    built = ((world.boxes["centre"][:, :2] > low) & (world.boxes["centre"][:, :2] < high)).all(axis=1).any()
+    built = ((world.obstacles["centre"][:, :2] > low) & (world.obstacles["centre"][:, :2] < high)).all(axis=1).any()
     rock = ("ROCK",) if vertices[..., 10].max() > LEAST_ROCK else ()
     tile.center = tuple(vertices[..., :3].mean(axis=(0, 1)))
+    # The doubled rim hangs down as a skirt, just deep enough to hide the cracks between levels.
+    rims = (vertices[0, :, 2], vertices[-1, :, 2], vertices[:, 0, 2], vertices[:, -1, 2])
+    skirt = 0.05 + max(np.abs(rim[4:] + rim[:-4] - 2 * rim[2:-2]).max(initial=0) for rim in rims)
     nearest = 0.0
     for step, reach in LEVELS:
         rows, columns = (
             np.r_[0, 0 : n - 1 : step if n > TILE_CELLS / 2 else 1, n - 1, n - 1] for n in vertices.shape[:2]
         )
         grid = vertices[np.ix_(rows, columns)]
-        # The doubled rim hangs down as a skirt, to hide the cracks between levels.
-        grid[[0, -1], :, 2] -= 2 * cell
-        grid[1:-1, [0, -1], 2] -= 2 * cell
+        grid[[0, -1], :, 2] -= skirt
+        grid[1:-1, [0, -1], 2] -= skirt
         vertex, facing, albedo = np.split(grid.reshape(-1, 11), [3, 7], axis=1)
         level = NodePath(geometry("tile", grid_faces(*grid.shape[:2]), vertex=vertex, facing=facing, albedo=albedo))
-        options = ("GRAIN", "SHADOW") if step == 1 else ("SHADOW",) if built or not rock else ()
-        level.set_shader(shader("terrain", "terrain", *rock, *options))
+        options = ["GRAIN"] * (step == 1) + ["SHADOW"] * int(step == 1 or built)
+        dress(level, "terrain", "terrain", *rock, *options)
         tile.add_child(level.node())
         tile.add_switch(reach * cell, nearest)
         nearest = reach * cell
     return tile
 
 
-def _sunshine(world: Map, points: np.ndarray) -> np.ndarray:
-    """The share of the sun that clears the hills, with a soft edge."""
-    clearance = np.full(points.shape[:2], np.inf)
-    for reach in np.geomspace(2 * world.cell, 320, 14):
-        towards = points + SUN * reach
-        clearance = np.minimum(clearance, (towards[..., 2] - world.height_at(towards[..., :2])) / reach)
-    return smoothstep(-0.07, 0.07, clearance)
+def _openness(world: Map) -> np.ndarray:
+    """Gullies see less of the sky than crests do."""
+    wide = np.pad(world.heights, 2, "edge")
+    around = (wide[4:, 2:-2] + wide[:-4, 2:-2] + wide[2:-2, 4:] + wide[2:-2, :-4]) / 4
+    return 1 + (0.32 * (world.heights - around) / world.cell).clip(-0.22, 0.08)
 
 
 def _albedo(points: np.ndarray, normals: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..session.snapshot import Bodies
 from ..vehicles import load_definition
 from .mesh import Mesh, Motion, box, hull, join, lathe, loft, quads, rod
 
@@ -29,7 +30,7 @@ STRIDE = 1.5  # metres for two steps
 Animation = Callable[[np.ndarray, np.ndarray, np.ndarray, float], tuple[np.ndarray, np.ndarray]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     """Meshes in the body's frame, and what cameras and name tags need to know of its shape."""
 
@@ -39,21 +40,44 @@ class Model:
     animate: Animation = lambda phases, actuators, velocity, elapsed: (phases, phases)
     blur: Mesh | None = None
     flies: bool = False
+    rolls: bool = False
     seen_from_eye: bool = False
     radius: float = 1.0
     top: float = 0.5
 
 
+def model_of(bodies: Bodies, row: int) -> Model:
+    """One body's model, at the size that its own definition gives."""
+    kind, spec = bodies.kinds[row], bodies.definitions.get(int(bodies.ids[row]))
+    if spec is None or kind == "walker":
+        return model(kind)
+    return _sized(type(spec), *(() if name == "sensors" else getattr(spec, name) for name in spec.__struct_fields__))
+
+
+@cache
+def _sized(schema: Any, *values: Any) -> Model:
+    spec = schema(**dict(zip(schema.__struct_fields__, values, strict=True)))
+    return _BUILDERS.get(spec.kind, _hull)(spec)
+
+
+def _hull(spec: Any) -> Model:
+    half = np.divide(spec.size, 2)
+    shape = box((0, 0, 0), half, PAINT)
+    return Model(shape, shape, (half[0], 0, 0), radius=spec.radius, top=spec.size[2])
+
+
 @cache
 def model(kind: str) -> Model:
-    """A kind with no model of its own is drawn as a box."""
+    """A kind at its built-in size. One with no model of its own is drawn as a box."""
     if kind == "person":
         return _person()
+    if kind == "gate":
+        return _gate()
     if kind in ("walker", "head", "hand", "beacon"):
         from .figures import figure  # which builds on this module
 
         return figure(kind)
-    if build := {"quadcopter": _quadcopter, "rover": _rover, "crate": _crate}.get(kind):
+    if build := _BUILDERS.get(kind):
         return build(load_definition(kind))
     cube = box((0, 0, 0), (0.3, 0.3, 0.3), PAINT)
     return Model(cube, cube, (0.3, 0, 0.1))
@@ -151,7 +175,9 @@ def _rover(spec: Any) -> Model:
         return phases, np.column_stack([drive[:, 0], phases[:, 1:]])
 
     eye = (-0.45 * stretch[0], 0, 0.15 * stretch[2] + 0.45)
-    return Model(join(fine), join(coarse), eye, roll, seen_from_eye=True, radius=spec.radius, top=spec.size[2] + 0.3)
+    return Model(
+        join(fine), join(coarse), eye, roll, rolls=True, seen_from_eye=True, radius=spec.radius, top=spec.size[2] + 0.3
+    )
 
 
 def _crate(spec: Any) -> Model:
@@ -164,6 +190,17 @@ def _crate(spec: Any) -> Model:
     return Model(
         join(parts).scaled(half), box((0, 0, 0), half, PLANKS), (0, 0, half[2]), radius=spec.radius, top=spec.size[2]
     )
+
+
+_BUILDERS = {"quadcopter": _quadcopter, "rover": _rover, "crate": _crate}
+
+
+def _gate() -> Model:
+    """A racing hoop about the x axis, with an opening 2.5 m in radius."""
+    section = np.array([(-0.2, 2.53), (-0.2, 3.05), (0.2, 3.05), (0.2, 2.53)])
+    rings = [[(x, r * np.cos(a), r * np.sin(a)) for x, r in section] for a in np.linspace(0, 2 * np.pi, 25)]
+    hoop = loft(rings, (1.25, 1.25, 1.25, 1.0)).two_sided()
+    return Model(hoop, hoop, (0, 0, 0), radius=3.05, top=3.05)
 
 
 def _person() -> Model:

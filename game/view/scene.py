@@ -1,20 +1,28 @@
 """The 3D picture of a map and its bodies. It knows nothing of windows, so any surface can show it."""
 
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from panda3d.core import AntialiasAttrib, Camera, GraphicsOutput, NodePath, PerspectiveLens, Quat
 
-from ..session.snapshot import Bodies
+from ..session.snapshot import Bodies, Flash
 from ..world import Map
 from . import textures
 from .bodies import Crowd
 from .cables import build_cables, curves
+from .daylight import DEFAULT_HOUR, light_up
+from .graphics import is_software, redress
 from .ground import build_ground
+from .happenings import Witness
 from .palette import Colouring, body_colours
+from .puffs import Puffs
+from .quality import PRESETS, Governor, Preset, Quality
 from .scenery import build_scenery
 from .shadows import Shadows
 from .sky import build_sky
+from .sound import Sound
 
 NEAR, FAR = 0.12, 14000.0
 
@@ -32,8 +40,9 @@ class Viewpoint:
 class Scene:
     """Fills a surface with a map. Call `look`, then `show`, then `render`."""
 
-    def __init__(self, surface: GraphicsOutput, world: Map) -> None:
+    def __init__(self, surface: GraphicsOutput, world: Map, quality: Quality = "high") -> None:
         self.map = world
+        self.notices = world.notices
         self.root = NodePath("scene")
         self.root.set_shader_input("grain", textures.grain())
         self.root.set_antialias(AntialiasAttrib.M_multisample)
@@ -44,6 +53,8 @@ class Scene:
             part.reparent_to(self.root)
         casters.reparent_to(self._shadows.casters)
         self._crowd = Crowd(self.root, self._shadows.casters)
+        self._witness, self._puffs = Witness(), Puffs(self.root, world)
+        self._sound: Sound | None = None
         self._cables = self.root.attach_new_node("cables")
         self._viewpoint = Viewpoint(np.zeros(3), np.array([1.0, 0, 0, 0]))
 
@@ -55,7 +66,27 @@ class Scene:
         self.region = surface.make_display_region()
         self.region.camera = self.camera
         self.region.active = self._shadows.buffer.active = False
-        surface.set_clear_color_active(False)  # The sky covers every pixel.
+
+        self._governor = Governor(PRESETS["low" if is_software(surface) else "high"])
+        self._hour = self._drawn = None
+        self._use(PRESETS.get(quality, self._governor.preset))
+        self.adjust(quality, DEFAULT_HOUR, 0.0)
+
+    def adjust(self, quality: Quality, hour: float, volume: float) -> None:
+        """Follow the player's settings: a preset, the solar time in hours, and loudness from 0 to 1."""
+        self._automatic, self._volume = quality == "auto", volume
+        if (preset := PRESETS.get(quality, self._governor.preset)) is not self.preset:
+            self._use(preset)
+        if hour != self._hour:
+            self._hour = hour
+            self._shadows.shine(light_up(self.root, self.map, hour))
+            self.look(self._viewpoint)
+
+    def hush(self) -> None:
+        """Fall silent until the next `show`, and leave the pause out of the measured frame time."""
+        self._drawn = None
+        if self._sound:
+            self._sound.hush()
 
     def look(self, viewpoint: Viewpoint) -> None:
         """Place the camera."""
@@ -70,17 +101,27 @@ class Scene:
         self._shadows.follow(viewpoint.position + 0.6 * reach * np.array(rotation.get_right()), reach)
 
     def show(
-        self, bodies: Bodies, cables: np.ndarray | None = None, elapsed: float = 0.0, colouring: Colouring = "player"
+        self,
+        bodies: Bodies,
+        cables: np.ndarray | None = None,
+        elapsed: float = 0.0,
+        colouring: Colouring = "player",
+        flashes: Sequence[Flash] = (),
     ) -> None:
         """Pose the bodies, turning rotors and wheels on by `elapsed` seconds."""
         eye = self._viewpoint.position
         self._crowd.draw(bodies, body_colours(bodies, colouring), eye, elapsed, self._viewpoint.inside)
+        happenings = self._witness.watch(bodies, self._crowd.drives, self._crowd.ranges, flashes, elapsed)
+        self._puffs.advance(happenings, eye, elapsed)
+        if self._volume or self._sound:
+            self._sound = self._sound or Sound()
+            self._sound.play(happenings, eye, self._viewpoint.rotation, self._volume)
         self._cables.node().remove_all_children()
         if cables is not None and len(cables):
             points = curves(cables)
             points[..., 2] = np.maximum(points[..., 2], self.map.height_at(points[..., :2]) + 0.02)
             pixel = self.lens.get_film_size()[1] / self._surface.get_y_size()
-            build_cables(points, eye, pixel).reparent_to(self._cables)
+            build_cables(self._cables, points, eye, pixel)
 
     def render(self, shadows: bool = True) -> None:
         """Draw one frame. The engine's other frames leave the scene out, and cost nothing for it."""
@@ -89,6 +130,9 @@ class Scene:
         self.region.active = self._shadows.buffer.active = False
         if shadows:
             self._shadows.keep_far_map()
+        before, self._drawn = self._drawn, time.perf_counter()
+        if self._automatic and before is not None:
+            self._governor.count(self._drawn - before)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """(n, 3): across and down the picture from 0 to 1, then metres ahead of the camera."""
@@ -100,5 +144,14 @@ class Scene:
 
     def close(self) -> None:
         """Give the surface back."""
+        self.hush()
         self._surface.remove_display_region(self.region)
         self._surface.engine.remove_window(self._shadows.buffer)
+
+    def _use(self, preset: Preset) -> None:
+        self.preset = preset
+        redress(self.root, preset.options)
+        self.camera.node().lod_scale = preset.detail**-2  # Panda3D multiplies the squared distance by it.
+        self._crowd.detail = preset.detail
+        self._shadows.refine("TEXTURED" in preset.options)
+        self._puffs.limit = preset.puffs

@@ -5,7 +5,8 @@ from panda3d.core import LODNode, NodePath
 
 from ..world import Map, Material
 from ..world.boxes import gaps
-from .graphics import shader
+from . import props
+from .graphics import dress, shader
 from .mesh import Mesh, box, join, lathe, quads
 
 TILE = 56.0
@@ -15,22 +16,21 @@ CUBE = box((0, 0, 0), (1, 1, 1), (1, 1, 1))
 def build_scenery(world: Map) -> tuple[NodePath, NodePath]:
     """What the camera sees, and what casts shadows."""
     seen, casters = NodePath("scenery"), NodePath("scenery")
-    seen.set_shader(shader("solid", "solid"))
+    dress(seen, "solid", "solid")
     seen.set_bin("scenery", 0)
     casters.set_shader(shader("caster", "caster"))
     dice = np.random.default_rng(0)
     boxes = np.concatenate([world.boxes, world.trim])
-    trunks = boxes[boxes["material"] == Material.PALM]
-    walls = _boxes(world, boxes)
+    walls = _boxes(world, boxes[~np.isin(boxes["material"], props.ROUNDED)], dice)
     area = np.linalg.norm(np.diff(walls.corners[:, :3], axis=1), axis=2).prod(axis=1)
-    lasting = (area >= 1.5) | ((area >= 0.5) & (walls.colours[:, :3].max(axis=1) < 0.3))  # Dark windows show from afar.
-    crowns = _crown().copies(
-        trunks["centre"] + trunks["half"] * (0, 0, 1), trunks["heading"], dice.uniform(0.85, 1.2, (len(trunks), 1))
-    )
+    lasting = (area >= 1.3) | ((area >= 0.4) & (walls.colours[:, :3].max(axis=1) < 0.2))  # Windows show from afar.
+    palms = props.rounded(world.boxes) + props.crowns(boxes, dice)
+    # A model's surfaces may be open, or meant to be seen from within.
+    models = [quads(model.corners[:, [0, 1, 2, 2]], model.colours).two_sided() for model in world.models]
     for mesh, reach, tile, casts in (
-        (walls.only(lasting) + crowns, 1e6, 1.5 * TILE, True),
-        (walls.only(~lasting & (area >= 0.25)), 125.0, TILE, True),
-        (walls.only(area < 0.25), 55.0, TILE / 2, True),
+        (join([walls.only(lasting), palms, *models]), 1e6, 1.5 * TILE, True),
+        (walls.only(~lasting & (area >= 0.2)) + props.wiring(boxes), 125.0, TILE, True),
+        (walls.only(area < 0.2) + props.rounded(world.trim), 60.0, TILE / 2, True),
         (_undergrowth(world, dice), 110.0, TILE, False),
     ):
         tiles = mesh.corners[:, 0, :2] // tile @ (1, 1e4)
@@ -49,27 +49,15 @@ def build_scenery(world: Map) -> tuple[NodePath, NodePath]:
     return seen, casters
 
 
-def _boxes(world: Map, boxes: np.ndarray) -> Mesh:
-    """Every face that is not buried."""
+def _boxes(world: Map, boxes: np.ndarray, dice: np.random.Generator) -> Mesh:
+    """Every face that is not buried, nor the edge of something as thin as paint. Most windows have a lamp."""
     corners = CUBE.copies(boxes["centre"], boxes["heading"], boxes["half"]).corners
-    faces = quads(corners, boxes["colour"].repeat(len(CUBE.corners), axis=0))
-    return faces.only((corners[..., 2] - world.height_at(corners[..., :2])).max(axis=1) > 0)
-
-
-def _crown() -> Mesh:
-    """A palm's arching, folded fronds, about the top of its trunk."""
-    along = np.linspace(0, 1, 5)
-    width = np.array([0.05, 0.36, 0.42, 0.28, 0.0])
-    parts = [lathe((0, 0, -0.7), (0, 0, 0.3), [(0, 0.2), (0.6, 0.45), (1, 0.2)], (0.55, 0.38, 0.2), 5)]
-    for count, reach, rise, droop, colour in (
-        (6, 2.9, 1.0, 2.3, (0.33, 0.47, 0.2)),
-        (5, 2.5, 2.9, 2.3, (0.42, 0.6, 0.24)),
-    ):
-        spine = np.column_stack([reach * along, 0 * along, rise * along - droop * along**2])
-        edge = spine + width[:, None] * (0, 1, -0.55)
-        frond = quads(np.stack([spine[:-1], spine[1:], edge[1:], edge[:-1]], axis=1), colour).paired().two_sided()
-        parts.append(frond.copies((0, 0, 0), np.arange(count) * 2 * np.pi / count + rise))
-    return join(parts)
+    lamps = (boxes["material"] == Material.WINDOW) * (dice.random(len(boxes)) < 0.6) * dice.uniform(0.6, 1, len(boxes))
+    faces = quads(corners, np.column_stack([boxes["colour"], lamps]).repeat(len(CUBE.corners), axis=0))
+    edges = np.linalg.norm(np.diff(corners[:, :3], axis=1), axis=2).min(axis=1)
+    slivers = (edges < 0.09) & (np.sort(boxes["half"])[:, 1] > 0.15).repeat(len(CUBE.corners))
+    slivers &= np.arange(len(corners)) >= len(world.boxes[world.boxes["material"] != Material.PALM]) * len(CUBE.corners)
+    return faces.only(~slivers & ((corners[..., 2] - world.height_at(corners[..., :2])).max(axis=1) > 0))
 
 
 def _undergrowth(world: Map, dice: np.random.Generator) -> Mesh:
@@ -82,7 +70,7 @@ def _undergrowth(world: Map, dice: np.random.Generator) -> Mesh:
         x, y = road.points[:, :2].T.astype(np.float32)
         east, north = spots.T.astype(np.float32)[..., None]
         spots = spots[((east - x) ** 2 + (north - y) ** 2).min(axis=1) > (road.width / 2 + 1) ** 2]
-    floors = world.boxes[world.boxes["half"][:, :2].min(axis=1) > 1]
+    floors = world.obstacles[world.obstacles["half"][:, :2].min(axis=1) > 1]
     spots = spots[gaps(floors, spots).min(axis=1, initial=1) > 0]
     parts = []
     kinds = ((tuft, (0.6, 0.66, 0.36)), (tuft, (0.92, 0.8, 0.46)), (stone, (0.82, 0.68, 0.55)))

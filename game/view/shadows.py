@@ -1,7 +1,7 @@
 """Sun shadows, in one depth atlas that shadow.glsl reads.
 
 The left three quarters hold all the buildings, drawn once. The bottom right corner holds everything near
-the camera, drawn each frame. The hills' own shadows are part of the terrain's vertices.
+the camera, drawn each frame. The hills' own shadows are in daylight.py.
 """
 
 import numpy as np
@@ -23,14 +23,9 @@ from panda3d.core import (
 from ..world import Map
 from ..world.boxes import corners
 from .mesh import unit
-from .sky import SUN
 
 ATLAS = (4096, 2048)
-NEAR_TEXELS = 1024
 DEPTH = 2000.0
-_RIGHT = unit(np.cross(-SUN, (0, 0, 1)))
-#: Rows: the sun's right and up, in the world.
-_ACROSS = np.array([_RIGHT, np.cross(_RIGHT, -SUN)])
 
 
 class Shadows:
@@ -53,18 +48,34 @@ class Shadows:
         atlas.minfilter = atlas.magfilter = SamplerState.FT_shadow
         self._far, self._near = self._region(0, 0.75, 0, 1), self._region(0.75, 1, 0, 0.5)
 
+        scene.set_shader_input("shadow_atlas", atlas)
+        self._built = np.vstack([corners(world.obstacles).reshape(-1, 3), world.landmarks["start"]])
+
+    def shine(self, sun: np.ndarray) -> None:
+        """Cast shadows away from a direction. The next frame draws the buildings' map again."""
+        right = unit(np.cross(-sun, (0, 0, 1)))
+        self._across = np.array([right, np.cross(right, -sun)])  # the sun's right and up, in the world
         to_sun = np.eye(4)
-        to_sun[:3, :2], to_sun[:3, 2], to_sun[3, 2] = _ACROSS.T, -SUN / (2 * DEPTH), 0.5
-        scene.set_shader_inputs(shadow_atlas=atlas, world_to_sun=LMatrix4f(*to_sun.ravel()), sun=SUN.tolist())
-        built = np.vstack([corners(world.boxes).reshape(-1, 3), world.landmarks["start"]]) @ _ACROSS.T
+        to_sun[:3, :2], to_sun[:3, 2], to_sun[3, 2] = self._across.T, -sun / (2 * DEPTH), 0.5
+        self._scene.set_shader_input("world_to_sun", LMatrix4f(*to_sun.ravel()))
+        for region in (self._far, self._near):
+            region.camera.look_at(region.camera.get_pos() - tuple(sun))
+        built = self._built @ self._across.T
         low, high = built.min(axis=0) - 8, built.max(axis=0) + 8
         self._aim(self._far, "far_window", (low + high) / 2, (high - low) / 2)
+        self._far.active = True
+
+    def refine(self, sharp: bool) -> None:
+        """Unless `sharp`, the near map has half as many texels each way, and leaves small things out."""
+        self._texels = 1024 if sharp else 512
+        self._near.set_dimensions(0.75, 0.75 + self._texels / ATLAS[0], 0, self._texels / ATLAS[1])
+        self._near.camera.node().lod_scale = 1.0 if sharp else 16.0
 
     def follow(self, centre: np.ndarray, reach: float) -> None:
         """Keep shadows sharp within `reach` metres of a point."""
         self._focus.set_pos(*centre)
-        texel = 2 * reach / NEAR_TEXELS  # Moving by whole texels keeps edges from crawling.
-        self._aim(self._near, "near_window", np.round(_ACROSS @ centre / texel) * texel, np.array([reach, reach]))
+        texel = 2 * reach / self._texels  # Moving by whole texels keeps edges from crawling.
+        self._aim(self._near, "near_window", np.round(self._across @ centre / texel) * texel, np.array([reach, reach]))
 
     def keep_far_map(self) -> None:
         """Stop drawing the buildings' map, once a frame has drawn it."""
@@ -77,10 +88,9 @@ class Shadows:
         lens.set_near_far(-DEPTH, DEPTH)
         region.camera = self.casters.attach_new_node(Camera("sun", lens))
         region.camera.node().lod_center = self._focus
-        region.camera.look_at(*-SUN)
         return region
 
     def _aim(self, region: DisplayRegion, name: str, centre: np.ndarray, half: np.ndarray) -> None:
-        region.camera.set_pos(*centre @ _ACROSS)
+        region.camera.set_pos(*centre @ self._across)
         region.camera.node().get_lens().set_film_size(*2 * half)
         self._scene.set_shader_input(name, centre.tolist() + (1 / half).tolist())

@@ -1,32 +1,29 @@
-"""The sun's place, the dome of the sky, and the ranges on the horizon."""
+"""The dome of the sky, and the ranges on the horizon."""
 
 import numpy as np
 from panda3d.core import NodePath, OmniBoundingVolume
 
 from ..world.noise import ridged
 from . import textures
-from .graphics import shader
-from .mesh import geometry, grid_faces, unit
-
-#: Towards the sun: late afternoon, in the south-west.
-SUN = unit(np.array([-0.74, -0.46, 0.5]))
+from .graphics import dress
+from .mesh import geometry, grid_faces
 
 
 def build_sky() -> NodePath:
     """Drawn after everything solid, so that it costs only the pixels left over."""
     sky = NodePath("sky")
-    azimuth, elevation = np.meshgrid(np.linspace(0, 2 * np.pi, 37), np.radians(90 * np.linspace(-0.3, 1, 21) ** 3))
-    elevation[0] = -np.pi / 2
+    azimuth, elevation = np.meshgrid(np.linspace(0, 2 * np.pi, 37), np.radians(90 * np.linspace(0.0, 1, 17) ** 3))
+    elevation[0] = -0.1  # sky.vert lowers this ring to meet the ground.
     layers = [_band(azimuth, elevation, np.zeros((*azimuth.shape, 4)))]
     azimuth = np.tile(np.linspace(0, 2 * np.pi, 241), (2, 1))
     for seed, (height, strength) in enumerate([(0.075, 0.22), (0.045, 0.36)]):
         crest = height * ridged(3 * np.cos(azimuth[0]), 3 * np.sin(azimuth[0]), 10 * seed, 4)
-        colour = np.zeros((*azimuth.shape, 4)) + np.array([[(0.62, 0.52, 0.6, 0)], [(0.62, 0.52, 0.6, strength)]])
+        colour = np.zeros((*azimuth.shape, 4)) + np.array([[(1.15, 0.93, 0.81, 0)], [(1.15, 0.93, 0.81, strength)]])
         layers.append(_band(azimuth, np.stack([np.zeros_like(crest), crest]), colour))
     for order, layer in enumerate(layers):
         layer.reparent_to(sky)
         layer.set_bin("fixed", order)
-    sky.set_shader(shader("sky", "sky"))
+    dress(sky, "sky", "sky")
     sky.set_shader_input("clouds", textures.clouds())
     sky.set_two_sided(True)
     sky.set_depth_write(False)

@@ -2,8 +2,9 @@
 
 from .boxes import BOX, Material
 from .generation import build_map, load_map
+from .gltf import read_map
 from .map import Map
 from .rays import Bodies, Mesh
 from .roads import Road
 
-__all__ = ["BOX", "Bodies", "Map", "Material", "Mesh", "Road", "build_map", "load_map"]
+__all__ = ["BOX", "Bodies", "Map", "Material", "Mesh", "Road", "build_map", "load_map", "read_map"]

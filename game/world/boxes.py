@@ -22,7 +22,7 @@ Boxes = NDArray[np.void]
 
 
 class Material(IntEnum):
-    """What a box is made of. A PALM box is a trunk: the view draws its crown, which is not solid."""
+    """What a box is made of. The view crowns a PALM, rounds POTTERY and FRUIT, and strings wires between POLEs."""
 
     ADOBE = 0
     CONCRETE = 1
@@ -33,6 +33,10 @@ class Material(IntEnum):
     PALM = 6
     DOOR = 7
     WINDOW = 8
+    POTTERY = 9
+    FRUIT = 10
+    CHIMNEY = 11
+    POLE = 12
 
 
 _CORNERS = np.array([(x, y, z) for z in (-1, 1) for y in (-1, 1) for x in (-1, 1)])

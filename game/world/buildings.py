@@ -4,12 +4,14 @@ from collections.abc import Callable
 from random import Random
 
 from .boxes import Material
-from .houses import CLOTHS, TIMBER, awning, house, pick
-from .site import Finish, Opening, Site
+from .houses import TIMBER, awning, house
+from .ornament import CLOTHS, jar, rug
+from .site import Finish, Opening, Site, about, pick
 
 _RENDER: Finish = (Material.CONCRETE, (0.80, 0.76, 0.67))
 _SLAB: Finish = (Material.CONCRETE, (0.60, 0.57, 0.52))
 _RUBBLE: Finish = (Material.STONE, (0.58, 0.51, 0.43))
+_PRODUCE = [(0.95, 0.5, 0.1), (0.78, 0.16, 0.12), (0.45, 0.62, 0.2), (0.95, 0.78, 0.2), (0.42, 0.2, 0.3)]
 _STEEL: Finish = (Material.METAL, (0.36, 0.39, 0.36))
 
 
@@ -48,6 +50,14 @@ def command_post(site: Site, dice: Random) -> None:
     site.block((-4.6, -4.45), (-6.6, -6.45), (roof, roof + 6.5), _STEEL)
     flag: Finish = (Material.CLOTH, CLOTHS[0])
     site.trim((-4.54, -4.51), (-6.45, -4.45), (roof + 5.2, roof + 6.4), flag)
+    for banner in (-4.55, 4.55):
+        rug(site, (5.8, 6.0), banner, rail[1])
+    site.trim(
+        (x[0] - 0.28, x[1] + 0.28),
+        (y[0] - 0.28, y[1] + 0.28),
+        (roof - 0.2, roof - 0.03),
+        (Material.CONCRETE, CLOTHS[1]),
+    )
     site.block((-4.8, -3.0), (4.0, 6.4), (roof, roof + 1.3), _STEEL)
     site.block((-4.4, -3.2), (-1.4, 1.4), (upper, upper + 0.8), TIMBER)
     site.marks |= {
@@ -89,8 +99,14 @@ def market(site: Site, dice: Random) -> None:
         awning(site, (-1.6, 1.6), (y, y + 3.2), 0, CLOTHS[stall])
         site.block((0.6, 1.4), (y + 0.3, y + 2.9), (0, 0.8), TIMBER)
         for tray in (y + 0.45, y + 1.25, y + 2.05):
-            wares: Finish = (Material.CLOTH, pick(dice, CLOTHS))
-            site.trim((0.7, 1.3), (tray, tray + 0.7), (0.8, 0.92), wares)
+            wares: Finish = (Material.FRUIT, pick(dice, _PRODUCE))
+            site.trim((0.66, 1.34), (tray, tray + 0.7), (0.8, 1.12), wares)
+        rug(site, (1.36, 1.4), y + 1.6, 0.78)
+        for spot in (0.1, 0.6, 2.9):
+            jar(site, site.whims.uniform(1.75, 2.1), y + spot, 0)
+        site.trim(about(-1.55, 0.02), (y, y + 3.2), (2.1, 2.14), TIMBER)
+        for hung in (0.8, 2.3):
+            rug(site, about(-1.55, 0.0), y + hung, 2.14)
         crate = y + dice.uniform(0.3, 2.1)
         site.block((-1.4, -0.6), (crate, crate + 0.8), (0, dice.uniform(0.5, 1.1)), TIMBER)
 
@@ -102,6 +118,9 @@ def well(site: Site, dice: Random) -> None:
     for post in ((-0.92, -0.78), (0.78, 0.92)):
         site.block((-0.07, 0.07), post, (0.85, 2.3), TIMBER)
     site.block((-0.07, 0.07), (-1.1, 1.1), (2.3, 2.44), TIMBER)
+    site.trim(about(0, 0.012), about(0, 0.012), (1.55, 2.3), TIMBER)
+    for x, y, floor in ((0, 0, 1.05), (1.35, 0.4, 0), (1.3, -0.3, 0)):
+        jar(site, x, y, floor)
 
 
 Builder = Callable[[Site, Random], None]

@@ -1,5 +1,6 @@
 """From a map file to a map: shape the land, grade the roads, level the plots, build."""
 
+import logging
 from functools import lru_cache
 from pathlib import Path
 from random import Random
@@ -8,14 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from ..files import MAPS, convert, locate, read_toml
+from ..files import MAPS, convert, locate
 from .boxes import BOX, Boxes, Material, gaps
 from .buildings import BUILDINGS, Builder
+from .erosion import erode
 from .exact import Floats, length, millimetres, radians, steps_round
 from .geodesy import Geodetic
+from .gltf import read_map
 from .houses import house, palm
 from .layout import BlockLayout, Layout
 from .map import Map
+from .models import Model, place_models
+from .ornament import poles
 from .roads import Road, centre_line, grade, lay
 from .site import Plot, Site
 from .terrain import Terrain, natural_terrain
@@ -24,15 +29,17 @@ from .village import Village
 _WALK_MARGIN = 1.5
 _SHOULDER = 0.6
 
+log = logging.getLogger(__name__)
+
 
 def load_map(source: str | Path) -> Map:
     """The built-in map of that name, or the one in a TOML file. Each is generated once."""
     path = locate("map", source, MAPS)
-    return build_map(read_toml(path), path.stem, path)
+    return build_map(read_map(path), path.stem, path)
 
 
 def build_map(tables: dict[str, Any], name: str, source: str | Path | None = None) -> Map:
-    """The map that a file's tables describe, as `read_toml` gives them. Errors name `source`."""
+    """The map that a file's tables describe, as `read_map` gives them. Errors name `source`."""
     source = source or f"map {name!r}"
     layout = convert(tables, Layout, source)
     try:
@@ -54,21 +61,23 @@ def generate(name: str, layout: Layout) -> Map:
         for plot in [Plot(building.at, radians(building.heading), BUILDINGS[building.kind][1])]
     }
     blocks = [_block_plot(block) for block in layout.blocks]
+    blocks += [_model_plot(model) for model in place_models(layout, terrain)[0]]
     village = Village(layout, terrain, lines, [plot for _, plot in named.values()] + blocks)
     works: list[tuple[Builder, Plot]] = [*named.values()]
     works += [(house, plot) for plot in village.house_plots(dice)]
     plots = [plot for _, plot in works]
     for plot in plots:
         plot.level(terrain, settled)
+    if layout.terrain.mountains:
+        erode(terrain, 1.5 * layout.terrain.hills + 4, settled)
     terrain.heights[:] = millimetres(terrain.heights)
     works += [(palm, plot) for plot in village.palm_plots(dice)]
 
-    sites = [Site(plot, terrain) for _, plot in works]
+    sites = [Site(plot, terrain, Random(layout.seed + number)) for number, (_, plot) in enumerate(works, 1)]
     for (build, _), site in zip(works, sites, strict=True):
         build(site, dice)
     finished = [site.finish() for site in sites]
     boxes = np.concatenate([_blocks(layout, terrain), *(solid for solid, _ in finished)])
-    trim = np.concatenate([np.zeros(0, BOX), *(trim for _, trim in finished)])
 
     start = np.array(layout.start.at)
     landmarks = {"start": millimetres([*start, terrain.height_at(start)])}
@@ -76,17 +85,23 @@ def generate(name: str, layout: Layout) -> Map:
         landmarks |= site.landmarks(title)
     roads = tuple(lay(terrain, road, line) for road, line in zip(layout.roads, lines, strict=True))
     _check_circuits(roads, boxes, terrain)
+    models, notices = place_models(layout, terrain)
+    for notice in notices:
+        log.warning("%s", notice)
+    obstacles = np.concatenate([boxes, *(model.bounds for model in models)])
     return Map(
         name=name,
         layout=layout,
         origin=Geodetic(layout.origin.latitude, layout.origin.longitude, layout.origin.altitude),
         terrain=terrain,
         boxes=boxes,
-        trim=trim,
+        trim=np.concatenate([poles(roads, obstacles, terrain), *(trim for _, trim in finished)]),
         roads=roads,
-        footpaths=_footpaths(layout, plots, boxes, terrain),
+        footpaths=_footpaths(layout, plots, boxes, obstacles, terrain),
         landmarks=MappingProxyType(landmarks),
         start_heading=radians(layout.start.heading),
+        models=models,
+        notices=notices,
     )
 
 
@@ -105,6 +120,11 @@ def _graded_terrain(layout: Layout, lines: list[Floats]) -> tuple[Terrain, Float
 
 def _block_plot(block: BlockLayout) -> Plot:
     return Plot(block.at, radians(block.heading), (block.size[0] / 2, block.size[1] / 2))
+
+
+def _model_plot(model: Model) -> Plot:
+    (x, y, _), (length, width, _) = model.bounds["centre"][0].tolist(), model.bounds["half"][0].tolist()
+    return Plot((x, y), 0.0, (length, width))
 
 
 def _blocks(layout: Layout, terrain: Terrain) -> Boxes:
@@ -126,7 +146,9 @@ def _check_circuits(roads: tuple[Road, ...], boxes: Boxes, terrain: Terrain) -> 
             raise ValueError(f"road {number} is a circuit, but is blocked near {spot}")
 
 
-def _footpaths(layout: Layout, plots: list[Plot], boxes: Boxes, terrain: Terrain) -> tuple[Floats, ...]:
+def _footpaths(
+    layout: Layout, plots: list[Plot], boxes: Boxes, obstacles: Boxes, terrain: Terrain
+) -> tuple[Floats, ...]:
     """The file's own, then a walk round each building that has room, nearest the start first."""
     given = [millimetres(path) for path in layout.footpaths]
     for number, path in enumerate(given, 1):
@@ -134,7 +156,7 @@ def _footpaths(layout: Layout, plots: list[Plot], boxes: Boxes, terrain: Terrain
             raise ValueError(f"footpath {number} is blocked near {spot}")
     plots = sorted(plots, key=lambda plot: float(length(*np.subtract(plot.at, layout.start.at))))
     walks = [millimetres(plot.outline(_WALK_MARGIN)) for plot in plots]
-    return (*given, *(walk for walk in walks if not _obstacle(walk, _SHOULDER, boxes, terrain)))
+    return (*given, *(walk for walk in walks if not _obstacle(walk, _SHOULDER, obstacles, terrain)))
 
 
 def _obstacle(loop: Floats, clearance: float, boxes: Boxes, terrain: Terrain) -> list[int] | None:

@@ -1,22 +1,12 @@
 """Adobe houses, each different: flat roofs, parapets, upper rooms, wings and walled yards."""
 
-from collections.abc import Sequence
 from random import Random
-from typing import TypeVar
 
 from .boxes import Material
-from .site import Colour, Finish, Site, Span
+from .ornament import CLOTHS, LIME, jar, roofline, rug
+from .site import Colour, Finish, Site, Span, about, pick
 
-T = TypeVar("T")
-
-TIMBER: Finish = (Material.WOOD, (0.40, 0.28, 0.18))
-CLOTHS: list[Colour] = [
-    (0.70, 0.22, 0.16),
-    (0.16, 0.38, 0.55),
-    (0.86, 0.64, 0.22),
-    (0.88, 0.84, 0.74),
-    (0.24, 0.48, 0.40),
-]
+TIMBER: Finish = (Material.WOOD, (0.50, 0.35, 0.22))
 _CLAYS: list[Colour] = [
     (0.78, 0.60, 0.42),
     (0.82, 0.67, 0.49),
@@ -29,11 +19,6 @@ _CLAYS: list[Colour] = [
 _PAINTS: list[Colour] = [(0.13, 0.36, 0.52), (0.16, 0.44, 0.42), (0.36, 0.22, 0.13), (0.5, 0.2, 0.14)]
 _GLASS: Finish = (Material.WINDOW, (0.09, 0.10, 0.12))
 _YARD_DEPTH = 6.5
-
-
-def pick(dice: Random, options: Sequence[T]) -> T:
-    """Like `choice`, whose sequence Python does not promise to keep between versions."""
-    return options[int(dice.random() * len(options))]
 
 
 def house_size(dice: Random) -> tuple[float, float]:
@@ -88,6 +73,17 @@ def awning(site: Site, x: Span, y: Span, floor: float, colour: Colour) -> None:
             site.block((post_x, post_x + 0.1), (post_y, post_y + 0.1), (floor, top), TIMBER)
     cloth: Finish = (Material.CLOTH, colour)
     site.block((x[0] - 0.15, x[1] + 0.15), (y[0] - 0.15, y[1] + 0.15), (top, top + 0.05), cloth)
+    # Stripes, which hang down as a valance at the front and the back.
+    stripes = _spread((y[0] - 0.15, y[1] + 0.15), 0.48)
+    for index, middle in enumerate(stripes):
+        stripe, dye = (
+            about(middle, (y[1] - y[0] + 0.3) / len(stripes) / 2),
+            (cloth, (Material.CLOTH, LIME[1]))[index % 2],
+        )
+        if index % 2:
+            site.trim((x[0] - 0.15, x[1] + 0.15), stripe, (top - 0.02, top + 0.07), dye)
+        for edge in (x[0] - 0.17, x[1] + 0.17):
+            site.trim(about(edge, 0.01), stripe, (top - 0.24 - 0.06 * (index % 2), top + 0.05), dye)
 
 
 def palm(site: Site, dice: Random, x: float = 0.0, y: float = 0.0) -> None:
@@ -99,9 +95,16 @@ def palm(site: Site, dice: Random, x: float = 0.0, y: float = 0.0) -> None:
 def _storey(site: Site, dice: Random, x: Span, y: Span, z: Span, clay: Finish, door: Finish | None) -> None:
     """A closed block with a parapet, roof beams, windows all round and perhaps a door."""
     site.block(x, y, z, clay)
-    site.enclosure(x, y, (z[1], z[1] + dice.uniform(0.35, 0.8)), 0.3, clay)
+    top = z[1] + dice.uniform(0.35, 0.8)
+    site.enclosure(x, y, (z[1], top), 0.3, clay)
+    roofline(site, x, y, z[1], top, clay)
+    if not z[0] and site.whims.random() < 0.55:
+        red, green, blue = clay[1]
+        dado: Finish = (Material.ADOBE, (0.84 * red, 0.72 * green, 0.7 * blue))
+        site.trim((x[0] - 0.015, x[1] + 0.015), (y[0] - 0.015, y[1] + 0.015), (-0.4, 0.8), dado)
+    shutter = door if site.whims.random() < 0.6 else None
     for beam in _spread(y, 1.1):
-        site.trim((x[0] - 0.3, x[1] + 0.3), _about(beam, 0.06), (z[1] - 0.3, z[1] - 0.18), TIMBER)
+        site.trim((x[0] - 0.3, x[1] + 0.3), about(beam, 0.06), (z[1] - 0.3, z[1] - 0.18), TIMBER)
 
     sill, lintel = z[0] + 1.3, z[0] + 2.05
     bays = _spread(y, 2.4)
@@ -109,17 +112,23 @@ def _storey(site: Site, dice: Random, x: Span, y: Span, z: Span, clay: Finish, d
     for bay in bays:
         if door and bay == doorway:
             step = z[0] or site.ground(x[1], bay)
-            site.trim(_about(x[1], 0.03), _about(bay, 0.55), (step - 0.1, step + 2.05), door)
-            site.trim(_about(x[1], 0.07), _about(bay, 0.75), (step + 2.05, step + 2.2), TIMBER)
+            site.trim(about(x[1], 0.03), about(bay, 0.55), (step - 0.1, step + 2.05), door)
+            site.trim(about(x[1], 0.07), about(bay, 0.75), (step + 2.05, step + 2.2), TIMBER)
+            site.trim(about(x[1], 0.022), about(bay, 0.72), (step - 0.1, step + 2.05), LIME)
+            if site.whims.random() < 0.6:
+                jar(site, x[1] + 0.4, bay + 1.05, step)
         else:
-            site.trim(_about(x[1], 0.02), _about(bay, 0.36), (sill, lintel), _GLASS)
-            site.trim(_about(x[1], 0.06), _about(bay, 0.5), (lintel, lintel + 0.1), TIMBER)
+            site.trim(about(x[1], 0.02), about(bay, 0.36), (sill, lintel), _GLASS)
+            site.trim(about(x[1], 0.06), about(bay, 0.5), (lintel, lintel + 0.1), TIMBER)
+            for leaf in (bay - 0.54, bay + 0.54) if shutter else ():
+                site.trim(about(x[1], 0.04), about(leaf, 0.17), (sill, lintel), shutter or TIMBER)
         if dice.random() < 0.6:
-            site.trim(_about(x[0], 0.02), _about(bay, 0.3), (sill, lintel), _GLASS)
+            site.trim(about(x[0], 0.02), about(bay, 0.3), (sill, lintel), _GLASS)
     for bay in _spread(x, 2.8):
         for wall in y:
             if dice.random() < 0.7:
-                site.trim(_about(bay, 0.3), _about(wall, 0.02), (sill, lintel), _GLASS)
+                site.trim(about(bay, 0.3), about(wall, 0.03), (sill, lintel), _GLASS)
+                site.trim(about(bay, 0.42), about(wall, 0.015), (sill - 0.12, lintel + 0.12), shutter or LIME)
 
 
 def _yard(site: Site, dice: Random, back: float, clay: Finish, corner: Span) -> None:
@@ -129,21 +138,19 @@ def _yard(site: Site, dice: Random, back: float, clay: Finish, corner: Span) -> 
     front = (depth - 0.35, depth)
     for y in ((-width, 0.35 - width), (width - 0.35, width)):
         site.wall((back, front[0]), y, (0, top), clay)
-    site.wall(front, (-width, width), (0, top), clay, [(_about(gate, 1.4), (0, top))])
+    site.wall(front, (-width, width), (0, top), clay, [(about(gate, 1.4), (0, top))])
     piers = (depth - 0.55, depth + 0.1)
     for pier in (gate - 1.25, gate + 1.25):
-        site.block(piers, _about(pier, 0.28), (0, 2.5), clay)
+        site.block(piers, about(pier, 0.28), (0, 2.5), clay)
     if dice.random() < 0.5:
-        site.block(piers, _about(gate, 1.53), (2.5, 2.9), clay)
+        site.block(piers, about(gate, 1.53), (2.5, 2.9), clay)
+    if site.whims.random() < 0.45:
+        rug(site, front, gate + (2.4 if gate < 0 else -2.4), top)
     shade = dice.random()
     if shade < 0.45:
         palm(site, dice, depth - 2.2, (corner[0] + corner[1]) / 2)
     elif shade < 0.75:
         awning(site, (back + 0.4, back + 3.2), corner, 0, pick(dice, CLOTHS))
-
-
-def _about(centre: float, half: float) -> Span:
-    return centre - half, centre + half
 
 
 def _spread(span: Span, pitch: float) -> list[float]:

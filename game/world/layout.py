@@ -11,12 +11,16 @@ from ..files import Table
 MAX_CELLS = 1024
 MAX_PATH_METRES = 20_000
 MAX_BLOCK_CELLS = 1_000_000
+#: In all of a map's model files, which must fit in the megabyte that a host sends; and counting every copy.
+MAX_TRIANGLES, MAX_PLACED_TRIANGLES = 20_000, 200_000
+MAX_PROBLEM_LENGTH = 200
 
 Coordinate = Annotated[float, Meta(ge=-8192, le=8192)]
 Point = tuple[Coordinate, Coordinate]
 Degrees = Annotated[float, Meta(ge=-360, le=360)]
 Extent = Annotated[float, Meta(ge=0.01, le=500)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+FileName = Annotated[str, Meta(min_length=1, max_length=200)]
 Side = Literal["north", "east", "south", "west"]
 
 
@@ -91,6 +95,24 @@ class BlockLayout(Table, frozen=True):
     colour: tuple[Share, Share, Share] = (0.66, 0.64, 0.6)
 
 
+class ModelLayout(Table, frozen=True):
+    """A glTF file, from the map's folder. Its origin stands `lift` above the ground, and its front faces `heading`."""
+
+    file: FileName
+    at: Point
+    heading: Degrees = 0.0
+    scale: Annotated[float, Meta(ge=1e-4, le=1e4)] = 1.0
+    lift: Annotated[float, Meta(ge=-500, le=1000)] = 0.0
+
+
+class Shape(Table, frozen=True):
+    """What was read from a model's file, or why nothing could be. Reading a map fills these in."""
+
+    file: FileName
+    triangles: bytes = b""
+    problem: Annotated[str, Meta(max_length=MAX_PROBLEM_LENGTH)] = ""
+
+
 class Start(Table, frozen=True):
     """Vehicles start round `at`, facing `heading`."""
 
@@ -112,6 +134,8 @@ class Layout(Table, frozen=True):
     roads: Annotated[tuple[RoadLayout, ...], Meta(max_length=32)] = ()
     buildings: Annotated[tuple[BuildingLayout, ...], Meta(max_length=100)] = ()
     blocks: Annotated[tuple[BlockLayout, ...], Meta(max_length=2000)] = ()
+    models: Annotated[tuple[ModelLayout, ...], Meta(max_length=200)] = ()
+    shapes: Annotated[tuple[Shape, ...], Meta(max_length=200)] = ()
     footpaths: Annotated[tuple[Footpath, ...], Meta(max_length=100)] = ()
 
     def __post_init__(self) -> None:
@@ -119,6 +143,7 @@ class Layout(Table, frozen=True):
         places += [("roads.points", point) for road in self.roads for point in road.points]
         places += [("buildings.at", building.at) for building in self.buildings]
         places += [("blocks.at", block.at) for block in self.blocks]
+        places += [("models.at", model.at) for model in self.models]
         places += [("footpaths", point) for path in self.footpaths for point in path]
         edge = self.terrain.size / 2
         for key, (x, y) in places:

@@ -14,7 +14,8 @@ from .exact import Floats, direction, length, millimetres
 from .geodesy import Geodetic, metres_per_degree
 from .grid import Grid, build_grid
 from .layout import Layout
-from .rays import Bodies, cast_at_map
+from .models import Model
+from .rays import Bodies, Mesh, cast_at_map
 from .roads import Road
 from .terrain import Terrain
 
@@ -38,7 +39,7 @@ def coordinates(values: ArrayLike, width: int, name: str) -> Floats:
 class Map:
     """The static world, east-north-up in metres. It is shared, so its arrays are read-only.
 
-    `boxes` is everything solid above the terrain. `trim` has the same fields and is only drawn:
+    `boxes` and `models` are everything solid above the terrain. `trim` is boxes that are only drawn:
     closed doors, windows, beam ends. `circuits` (for rovers) and `footpaths` (for walkers) are
     (k, 2) loops clear of every box, whose last point leads back to the first.
     """
@@ -53,6 +54,8 @@ class Map:
     footpaths: tuple[Floats, ...]
     landmarks: Mapping[str, Floats]
     start_heading: float
+    models: tuple[Model, ...]
+    notices: tuple[str, ...]  # why any model is left out
 
     def __post_init__(self) -> None:
         for array in self._arrays():
@@ -64,7 +67,8 @@ class Map:
     def _arrays(self) -> list[np.ndarray]:
         roads = [road.points for road in self.roads]
         marks = self.landmarks.values()
-        return [self.heights, self.boxes, self.trim, *roads, *self.footpaths, *marks]
+        models = [array for model in self.models for array in (model.corners, model.colours)]
+        return [self.heights, self.boxes, self.trim, *roads, *self.footpaths, *marks, *models]
 
     @cached_property
     def digest(self) -> str:
@@ -92,6 +96,13 @@ class Map:
         return -self.terrain.edge, -self.terrain.edge
 
     @cached_property
+    def obstacles(self) -> Boxes:
+        """What to steer clear of: `boxes`, then a box round each model."""
+        obstacles = np.concatenate([self.boxes, *(model.bounds for model in self.models)])
+        obstacles.flags.writeable = False
+        return obstacles
+
+    @cached_property
     def circuits(self) -> tuple[Floats, ...]:
         """The centre lines of the closed roads."""
         return tuple(road.points[:-1, :2] for road in self.roads if road.closed)
@@ -100,7 +111,9 @@ class Map:
         """The solid world as (v, 3) vertices and (f, 3) faces, anticlockwise from outside."""
         ground, ground_faces = self.terrain.triangles()
         built, built_faces = box_triangles(self.boxes)
-        return np.vstack([ground, built]), np.vstack([ground_faces, built_faces + len(ground)])
+        vertices = np.vstack([ground, built, *(model.corners.reshape(-1, 3) for model in self.models)])
+        model_faces = np.arange(len(ground) + len(built), len(vertices)).reshape(-1, 3)
+        return vertices, np.vstack([ground_faces, built_faces + len(ground), model_faces])
 
     def height_at(self, xy: ArrayLike) -> Floats:
         """The terrain's height under (..., 2) points. Beyond the map, that of the nearest edge."""
@@ -116,6 +129,8 @@ class Map:
             rows = slice(first, first + _CHUNK)
             over = np.where(gaps(self.boxes, flat[rows]) == 0, roofs, -np.inf)
             top[rows] = np.maximum(top[rows], over.max(axis=1, initial=-np.inf))
+        for model in self.models:
+            top = np.maximum(top, model.floor_under(np.column_stack([flat, np.full(len(flat), np.inf)])))
         return top.reshape(points.shape[:-1])
 
     def cast_rays(
@@ -126,7 +141,14 @@ class Map:
         `origins` and `directions` are (n, 3), or either is (3,) for all rays. Directions may have any
         length. A ray passes out through one of the `bodies` in which it starts.
         """
-        return cast_at_map(self._grid, origins, directions, max_range, bodies)
+        return cast_at_map(self._grid, self._mesh, origins, directions, max_range, bodies)
+
+    @cached_property
+    def _mesh(self) -> Mesh | None:
+        if not self.models:
+            return None
+        vertices = np.concatenate([model.corners for model in self.models]).reshape(-1, 3)
+        return Mesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
 
     @cached_property
     def _grid(self) -> Grid:
@@ -163,7 +185,7 @@ class Map:
         return spots[np.abs(spots).max(axis=1) < self.terrain.edge - _START_CLEARANCE]
 
     def _fit_to_start(self, spots: Floats) -> NDArray[np.bool_]:
-        fit = (gaps(self.boxes, spots) > _START_CLEARANCE).all(axis=1)
+        fit = (gaps(self.obstacles, spots) > _START_CLEARANCE).all(axis=1)
         for road in self.roads:
             x, y, _ = road.points.T
             fit &= length(spots[:, :1] - x, spots[:, 1:] - y).min(axis=1) > road.width / 2 + 2

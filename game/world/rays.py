@@ -46,23 +46,25 @@ class Mesh:
             raise ValueError(f"faces must number the {len(points)} vertices from 0 to {len(points) - 1}")
         triangles = points[faces]
         low, high = triangles.min(axis=1), triangles.max(axis=1)
-        self._tree = build_hierarchy(triangles.reshape(-1, 9), (low + high) / 2, (high - low) / 2)
+        self.tree = build_hierarchy(triangles.reshape(-1, 9), (low + high) / 2, (high - low) / 2)
 
     def cast_rays(self, origins: ArrayLike, directions: ArrayLike, max_range: float = math.inf) -> Floats:
         """As `Map.cast_rays`. Triangles are hit from either side."""
         rays = _checked(origins, directions, max_range)
         ranges = np.full(len(rays.directions), math.inf)
-        cast_at_hierarchy(self._tree, *rays, ranges)
+        cast_at_hierarchy(self.tree, *rays, ranges)
         return ranges
 
 
 def cast_at_map(
-    grid: Grid, origins: ArrayLike, directions: ArrayLike, max_range: float, bodies: Bodies | None
+    grid: Grid, models: Mesh | None, origins: ArrayLike, directions: ArrayLike, max_range: float, bodies: Bodies | None
 ) -> Floats:
     """The static world first, since what it hides need not be sought among the bodies."""
     rays = _checked(origins, directions, max_range)
     ranges = np.empty(len(rays.directions))
     walk_rays(grid, *rays, blank_horizon(), ranges)
+    if models:
+        cast_at_hierarchy(models.tree, *rays, ranges)
     if bodies is not None and len(bodies.position):
         shapes = np.concatenate(
             (bodies.position, bodies.half, bodies.rotation), axis=1, out=np.empty((len(bodies.half), 10))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from random import Random
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +17,18 @@ Finish = tuple[Material, Colour]
 Opening = tuple[Span, Span]
 """A hole in a wall: its span along the wall, and in height."""
 
+T = TypeVar("T")
+
 _FOOTING = 0.4
+
+
+def pick(dice: Random, options: Sequence[T]) -> T:
+    """Like `choice`, whose sequence Python does not promise to keep between versions."""
+    return options[int(dice.random() * len(options))]
+
+
+def about(centre: float, half: float) -> Span:
+    return centre - half, centre + half
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,7 @@ class Site:
 
     plot: Plot
     terrain: Terrain
+    whims: Random  # for trim, so that changing it moves nothing solid
     marks: dict[str, tuple[float, float, float]] = field(default_factory=lambda: {"": (0, 0, 0)})
     _parts: list[tuple[tuple[Span, Span, Span], Finish, bool]] = field(default_factory=list)
 

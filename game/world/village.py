@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 
 from .exact import Floats, bearing, direction, length, steps_round
-from .houses import house_size, pick
+from .houses import house_size
 from .layout import Layout
-from .site import Plot
+from .site import Plot, pick
 from .terrain import Terrain
 
 VERGE = 3.0

@@ -12,11 +12,12 @@ from digital_battle.game.session.snapshot import Bodies, Snapshot
 from digital_battle.game.view import graphics, save_picture
 from digital_battle.game.view.cables import curves
 from digital_battle.game.view.cameras import CameraRig, aimed
+from digital_battle.game.view.daylight import DEFAULT_HOUR, sun_at
 from digital_battle.game.view.scene import Scene
-from digital_battle.game.view.sky import SUN
 from digital_battle.game.world import load_map
 
 SIDE = 256
+SUN = sun_at(DEFAULT_HOUR, 30)
 
 
 def bodies(kind, *positions, heading=0.0, **columns):
