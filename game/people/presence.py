@@ -56,7 +56,7 @@ class Presence(Actor):
                 setattr(self, f"{part}_position", pose.position)
                 setattr(self, f"{part}_rotation", pose.rotation)
         self.tracked = sum(1 << index for index, pose in enumerate(posture) if pose)
-        self.steering = steering
+        self.steering = np.array(steering)
 
     @server()
     def teleport(self, feet: tuple[Coordinate, Coordinate, Coordinate]) -> None:

@@ -26,9 +26,9 @@ class Routes:
 
     def __init__(self, world: Map, reach: int) -> None:
         self._corner, self._side = world.landmarks["start"][:2] - reach, 2 * reach + 1
-        self._points = self._corner + np.stack(np.mgrid[: self._side, : self._side], axis=-1)
+        self._points = self._corner + np.moveaxis(np.mgrid[: self._side, : self._side], 0, -1)
         room = np.full(self._points.shape[:2], COMFORT)
-        boxes = world.boxes
+        boxes = world.obstacles
         boxes = boxes[boxes["centre"][:, 2] - boxes["half"][:, 2] < world.height_at(boxes["centre"][:, :2]) + HEADROOM]
         spans = np.linalg.norm(boxes["half"][:, :2], axis=1, keepdims=True) + COMFORT
         lows, highs = ((boxes["centre"][:, :2] - self._corner + sign * spans).clip(0, self._side) for sign in (-1, 1))
@@ -36,7 +36,7 @@ class Routes:
             window = np.s_[low[0] : high[0], low[1] : high[1]]
             near = gaps(boxes[index : index + 1], self._points[window].reshape(-1, 2))
             room[window] = np.minimum(room[window], near.reshape(room[window].shape))
-        free = (room >= CLEARANCE) & (np.hypot(*np.gradient(world.height_at(self._points))) < STEEPEST)
+        free = (room >= CLEARANCE) & (np.linalg.norm(np.gradient(world.height_at(self._points)), axis=0) < STEEPEST)
         free[[0, -1]] = free[:, [0, -1]] = False
         self._open = _flood(free, np.argwhere(free)[np.argmin(np.abs(np.argwhere(free) - reach).sum(axis=1))])
         self._cells = np.argwhere(self._open)

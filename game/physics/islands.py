@@ -108,6 +108,11 @@ class Islands:
         """A clamp is two crossed hinges. Bullet's own locked joint lets go on any tick that finds it exactly true."""
         nodes = [self._members[int(end.ids[0])].node for end in (joint.first, joint.second)]
         clamp, hinges = joint.kind == "clamp", []
+        if clamp:  # Bullet would go on solving the pair's last contacts, unless one of them leaves and comes back.
+            node, rig = self._members[int(joint.second.ids[0])]
+            self._world.remove(rig.part if rig else node)
+            for part in (node, rig.part) if rig else (node,):
+                self._world.attach(part)
         for axis in (Z_TO_Y, Z_TO_X) if clamp else (Z_TO_Y,):
             frames = [
                 core.TransformState.make_pos_quat_scale(anchor, compose(rotation, axis), UNSCALED)

@@ -97,7 +97,7 @@ class Symbiosis(Scenario):
         offset = {"person": (-2.0 * index, 0.0), "scout": (6.0, 3.0 + 3 * index), "rover": (6.0, -4.0 - 3 * index)}[
             role
         ]
-        place = Pose(self.depot, facing(self.map.start_heading)).carry(Pose((*offset, 0.0))).position
+        place = Pose(tuple(self.depot), facing(self.map.start_heading)).carry(Pose((*offset, 0.0))).position
         return Start(np.append(place[:2], self.map.height_at(place[:2])), self.map.start_heading)
 
     def first_number(self, role: str) -> int:
@@ -253,8 +253,9 @@ class Symbiosis(Scenario):
     def _hide(self) -> list[np.ndarray]:
         """Clear places that a rover can reach, at the set distance and 8 m apart."""
         random, places = np.random.default_rng(self.settings.seed), []
+        nearest, farthest = sorted(self.settings.distance)
         for _ in range(60 * self.settings.supplies):
-            angle, distance = random.uniform(0, math.tau), random.uniform(*sorted(self.settings.distance))
+            angle, distance = random.uniform(0, math.tau), random.uniform(nearest, farthest)
             xy = self.depot[:2] + distance * np.array([math.cos(angle), math.sin(angle)])
             around = xy + np.mgrid[-2:3:2, -2:3:2].reshape(2, -1).T
             clear = all(map(self.routes.reaches, around)) and self.map.top_at(xy) == self.map.height_at(xy)

@@ -20,14 +20,14 @@ Line = Annotated[str, Meta(max_length=1000)]
 Mark = Annotated[int, Meta(ge=-1000, le=1000)]
 
 
-class Condition(Table):
+class Condition(Table, frozen=True):
     name: Name
     autonomy: Literal["manual", "shared", "full"] = "shared"
     delay_ms: Annotated[float, Meta(ge=0, le=500)] = 0.0
     instructions: Line = ""
 
 
-class Question(Table):
+class Question(Table, frozen=True):
     """With no `scale`, the answer is text."""
 
     name: Name
@@ -57,7 +57,7 @@ class Trial(NamedTuple):
     seed: int
 
 
-class Protocol(Table):
+class Protocol(Table, frozen=True):
     conditions: Annotated[tuple[Condition, ...], Meta(min_length=1, max_length=24)]
     scenario: str = "symbiosis"
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0

@@ -49,8 +49,8 @@ class Embodiment:
         if self.headset:
             surface.engine.render_frame()  # which makes the window's OpenGL context current
 
-    def view(self, scene: Scene) -> MatchView:
-        return EmbodiedView(scene, self)
+    def view(self, scene: Scene, snapshot: Snapshot) -> MatchView:
+        return EmbodiedView(scene, self) if self.headset or "person" in snapshot.lobby.seats else MatchView(scene)
 
     def attend(self, scene: Scene | None, match: MatchView | None, readings: dict[str, Reading]) -> None:
         """Once a frame, before drawing. With a headset, this waits until it wants a picture."""

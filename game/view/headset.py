@@ -130,8 +130,8 @@ class Stereo:
 
     def _switch(self, stereo: bool) -> None:
         self.scene.camera.node().active = not stereo
-        for buffer in self._buffers:
-            buffer.active = stereo
+        for buffer, head in zip(self._buffers, self._heads, strict=True):
+            buffer.active, head.get_child(0).node().lod_scale = stereo, self.scene.camera.node().lod_scale
         for part in self._hidden:
             (part.hide if stereo else part.show)()
 

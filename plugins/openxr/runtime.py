@@ -35,8 +35,9 @@ class Runtime:
             raise Unavailable("The OpenXR runtime does not support OpenGL.")
         wanted = offered & {xr.KHR_OPENGL_ENABLE_EXTENSION_NAME, xr.EXT_USER_PRESENCE_EXTENSION_NAME}
         about = xr.ApplicationInfo("Digital Battle", api_version=xr.Version(1, 0, 0))
+        request = xr.InstanceCreateInfo(application_info=about, enabled_extension_names=sorted(wanted))
         try:
-            self.instance = xr.create_instance(xr.InstanceCreateInfo(0, about, enabled_extension_names=sorted(wanted)))
+            self.instance = xr.create_instance(request)
         except xr.RuntimeFailureError:  # what some runtimes answer when their service is not running
             raise xr.RuntimeUnavailableError from None
         resources.callback(self._destroy)

@@ -22,9 +22,9 @@ from .runtime import SEE_THROUGH, STEREO, Runtime, plain_errors
 
 log = logging.getLogger(__name__)
 
-State, Event, Space = xr.SessionState, xr.StructureType, xr.ReferenceSpaceType
+State, Event, Space, Layer = xr.SessionState, xr.StructureType, xr.ReferenceSpaceType, xr.CompositionLayerFlags
 _LOCATED = xr.ViewStateFlags.POSITION_VALID_BIT | xr.ViewStateFlags.ORIENTATION_VALID_BIT
-WAIT_NANOSECONDS = 5_000_000_000
+WAIT_NANOSECONDS = xr.Duration(5_000_000_000)
 
 
 class Session:
@@ -83,7 +83,7 @@ class Session:
     def end(self, textures: Sequence[int]) -> None:
         with plain_errors():
             views = [self._show(*eye) for eye in zip(self._swapchains, self._views, textures, strict=False)]
-            flags = xr.CompositionLayerFlags.BLEND_TEXTURE_SOURCE_ALPHA_BIT if self.see_through else 0
+            flags = Layer.BLEND_TEXTURE_SOURCE_ALPHA_BIT if self.see_through else Layer.NONE
             layer = xr.CompositionLayerProjection(flags, self._room, views=views)
             layers = [ctypes.byref(layer)] if views else []
             xr.end_frame(self.handle, xr.FrameEndInfo(self._time, self._blend, layers=layers))

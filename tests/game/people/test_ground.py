@@ -8,7 +8,7 @@ from pytest import approx
 
 from digital_battle.game import Simulation
 from digital_battle.game.brains.brain import Senses
-from digital_battle.game.commands import GoTo, Hold, Velocity
+from digital_battle.game.commands import GoTo, Hold, Sticks, Velocity
 from digital_battle.game.people.console import Steering
 from digital_battle.game.people.navigation import KEEP_CLEAR, obey
 from digital_battle.game.people.routes import CLEARANCE, routes_of
@@ -42,6 +42,20 @@ def test_a_wall_stops_a_walker_upright_and_a_slope_does_not_move_one():
     rest = walker.position
     sim.step(2400)
     assert walker.position == approx(rest, abs=0.01)
+
+
+def test_a_crate_that_is_clamped_while_it_lies_on_a_deck_stays_square():
+    sim = Simulation("flat")
+    rover = sim.spawn("rover", (0, 0, 0), 3.44, on_ground=True)
+    crate = sim.spawn("crate", (0, 0, 0.76), 3.44)
+    sim.step(30)
+    sim.attach("clamp", rover, crate)
+    twists = []
+    for sticks in [Sticks(0.05, 1)] * 30 + [Sticks(-0.4, -1)] * 30:
+        rover.command(sticks)
+        sim.step(24)
+        twists.append(2 * math.acos(min(abs(rover.rotation[0] @ crate.rotation[0]), 1)))
+    assert math.degrees(max(twists)) < 0.2
 
 
 def test_a_rovers_range_finder_sees_a_person():

@@ -96,8 +96,8 @@ def pitched(angle):
 
 
 def panel_column(eye):
-    """The middle of the wrist panel, which is the only large dark thing on the flat map."""
-    columns = np.flatnonzero((eye.max(axis=2) < 45).sum(axis=0) > 12)
+    """The middle of the wrist panel, which is the only dark thing above the flat map's horizon."""
+    columns = np.flatnonzero((eye[: EYE[1] // 2].max(axis=2) < 45).sum(axis=0) > 8)
     return (columns[0] + columns[-1]) / 2 if len(columns) else math.nan
 
 
@@ -115,8 +115,9 @@ def test_stereo_has_true_parallax_hands_reach_another_client_and_pointing_sends_
         person.set("left", "pose", *pitched(0.6), 0, 1.52, -depth - forward)
         person.settle()
         shift = focal * IPD / depth / 2
-        expected = approx([EYE[0] / 2 + shift, EYE[0] / 2 - shift], abs=2)
-        until(lambda: [panel_column(eye) for eye in monado.eyes()] == expected, f"parallax at {depth} m")  # noqa: B023
+        expected = [EYE[0] / 2 + shift, EYE[0] / 2 - shift]
+        until(lambda: panel_column(monado.eyes()[0]) == approx(expected[0], abs=8), "the panel")  # noqa: B023
+        assert [panel_column(eye) for eye in monado.eyes()] == approx(expected, abs=1.5)
     left, right = monado.eyes()
     assert np.abs(left[:200] - right[:200]).mean() < 1 and left[:100, :, 2].mean() > left[:100, :, 0].mean() + 40  # sky
     mirror = person.picture()
