@@ -10,6 +10,8 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
+from digital_battle.game import settings as settings_module
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -21,10 +23,17 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+@pytest.fixture(autouse=True)
+def private_settings(monkeypatch, tmp_path_factory):
+    """Each test starts from the default settings, and saves them in a scratch folder."""
+    monkeypatch.setenv("DIGITAL_BATTLE_CONFIG", str(tmp_path_factory.mktemp("settings")))
+    settings_module.settings.cache_clear()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_state(tmp_path_factory):
-    """Players' keys and settings go to a scratch folder, not the user's own."""
-    os.environ["XDG_STATE_HOME"] = os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("state"))
+    """Players' keys go to a scratch folder, not the user's own."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 
 @pytest.fixture(scope="session")

@@ -134,13 +134,15 @@ class Shoulder:
         time.sleep(seconds)
 
     def break_gamepad_driver(self):
-        self.window._devices["gamepad"].poll = lambda: 1 / 0
+        self.window.hands.devices["gamepad"].poll = lambda: 1 / 0
 
     def pad(self, method, *arguments):
         from virtual_pad import VirtualPad
 
         if method == "plug":
-            self.gamepad = VirtualPad()
+            self.gamepad = VirtualPad(*arguments)
+        elif method == "shakes":
+            return self.gamepad.shakes
         else:
             getattr(self.gamepad, method)(*arguments)
 

@@ -7,10 +7,19 @@ with warnings.catch_warnings(action="ignore"):
 
 
 class VirtualPad:
-    def __init__(self):
-        index = sdl2.SDL_JoystickAttachVirtual(sdl2.SDL_JOYSTICK_TYPE_GAMECONTROLLER, 6, 15, 0)
-        self.joystick = sdl2.SDL_JoystickOpen(index)
+    """With `raw`, a joystick that SDL has no layout for, as an RC transmitter is."""
+
+    def __init__(self, raw=False):
+        self.shakes = []
+        kind = sdl2.SDL_JOYSTICK_TYPE_UNKNOWN if raw else sdl2.SDL_JOYSTICK_TYPE_GAMECONTROLLER
+        self.description = sdl2.SDL_VirtualJoystickDesc(version=1, type=kind, naxes=6, nbuttons=0 if raw else 15)
+        self.description.Rumble = type(self.description.Rumble)(lambda _, low, high: self.shakes.append(low) or 0)
+        self.joystick = sdl2.SDL_JoystickOpen(sdl2.SDL_JoystickAttachVirtualEx(self.description))
         self.move({"lefttrigger": -1, "righttrigger": -1})
+
+    def set_axes(self, values):
+        for axis, value in enumerate(values):
+            sdl2.SDL_JoystickSetVirtualAxis(self.joystick, axis, round(32767 * value))
 
     def move(self, axes):
         """Axes by SDL's names, from -1 to 1. A trigger rests at -1."""

@@ -6,7 +6,9 @@ from time import monotonic
 from typing import Any, Literal
 
 from ..commands import Sticks
+from ..settings import settings
 from .brain import Brain, Decision, Respawn, Senses
+from .flight_modes import FlightMode, FlightModes
 
 Button = Literal["respawn", "attach", "task"]
 
@@ -20,6 +22,8 @@ class Controls:
     def __init__(self) -> None:
         self._sticks: dict[str, tuple[Sticks, float, float]] = {}
         self.headset: Any = None  # a `view.headset.Headset`, set by a VR brain
+        self.mode: FlightMode = "position hold"
+        self.hands_off = False  # the player is in a menu
         self.presses: deque[Button] = deque(maxlen=16)
 
     def move(self, device: str, sticks: Sticks, winch: float = 0.0) -> None:
@@ -28,6 +32,12 @@ class Controls:
 
     def press(self, button: Button) -> None:
         self.presses.append(button)
+
+    @property
+    def flown_mode(self) -> FlightMode:
+        """With nobody at the sticks, only position hold is safe."""
+        fresh = any(monotonic() - when < STALE_SECONDS for _, _, when in self._sticks.values())
+        return self.mode if fresh and not self.hands_off else "position hold"
 
     def read(self, devices: tuple[str, ...]) -> tuple[Sticks, float]:
         """The sticks and the winch, summed over these devices."""
@@ -52,6 +62,7 @@ class ManualBrain(Brain):
 
     def start(self, senses: Senses) -> None:
         self.controls.presses.clear()
+        self._modes = FlightModes()
 
     def think(self, senses: Senses) -> Decision:
         button = self.controls.presses.popleft() if self.controls.presses else None
@@ -63,7 +74,7 @@ class ManualBrain(Brain):
             senses.act("task")
         sticks, winch = self.controls.read(self.devices)
         senses.vehicle.winch(winch)
-        return sticks
+        return self._modes.command(self.controls.flown_mode, sticks, senses)
 
 
 class KeyboardBrain(ManualBrain):
@@ -71,4 +82,12 @@ class KeyboardBrain(ManualBrain):
 
 
 class GamepadBrain(ManualBrain):
+    """`gamepad:N` takes only the Nth controller, so that two players on one machine each have their own."""
+
     devices = ("gamepad",)
+
+    def __init__(self, argument: str = "") -> None:
+        super().__init__()
+        if argument and argument not in map(str, range(1, 17)):
+            raise ValueError(f"gamepad:N takes a controller's number, from 1 to 16, not {argument!r}.")
+        settings().pad = int(argument or 0)

@@ -1,7 +1,7 @@
 """Where the player looks from: behind a body, on it, or flying free."""
 
 import math
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from panda3d.core import Quat, Vec3
@@ -9,14 +9,16 @@ from panda3d.core import Quat, Vec3
 from ..commands import Sticks
 from ..session.snapshot import Bodies
 from ..world import Map
-from .models import model
+from .models import model_of
 from .scene import Viewpoint
 
-Mode = Literal["chase", "first person", "free"]
+Mode = Literal["chase", "first person", "gimbal", "orbit", "free"]
 
 CLEARANCE = 0.3
 FREE_SPEED = 22.0
 FREE_TURN = 1.5
+ORBIT_TURN = 0.35  # rad/s
+GIMBAL_DIPS = (20, 55, 89, 0)  # degrees below level
 
 
 def aimed(position: np.ndarray, target: np.ndarray) -> Viewpoint:
@@ -39,6 +41,8 @@ class CameraRig:
     def __init__(self, world: Map) -> None:
         self.mode: Mode = "chase"
         self.subject: int | None = None  # a body's id
+        self.dip = GIMBAL_DIPS[0]
+        self._dipped = float(self.dip)
         self._map = world
         self._last = overview(world)
         self._drift = np.zeros(4)
@@ -47,8 +51,11 @@ class CameraRig:
 
     def next_mode(self, spectator: bool) -> None:
         """Switch camera. Only a spectator's sticks are free to fly one."""
-        modes: list[Mode] = ["chase", "first person", "free"] if spectator else ["chase", "first person"]
+        modes: list[Mode] = [mode for mode in get_args(Mode) if spectator or mode != "free"]
         self.mode = modes[(modes.index(self.mode) + 1) % len(modes)]
+
+    def next_dip(self) -> None:
+        self.dip = GIMBAL_DIPS[(GIMBAL_DIPS.index(self.dip) + 1) % len(GIMBAL_DIPS)]
 
     def next_subject(self, bodies: Bodies) -> None:
         """Follow the next body, players first."""
@@ -72,28 +79,44 @@ class CameraRig:
             self.next_subject(bodies)
         if (row := self.row(bodies)) is None:
             self._last = self._fly(sticks, elapsed)
-        elif self.mode == "chase":
+        elif self.mode in ("chase", "orbit"):
             self._last = self._chase(bodies, row, elapsed, np.zeros((0, 7)) if cables is None else cables)
+        elif self.mode == "gimbal":
+            self._last = self._gimbal(bodies, row, elapsed)
         else:
             self._anchor = None
-            look = model(bodies.kinds[row])
+            look = model_of(bodies, row)
             eye = bodies.position[row] + Quat(*bodies.rotation[row]).xform(Vec3(*look.eye))
             self._last = Viewpoint(eye, bodies.rotation[row], 66.0, None if look.seen_from_eye else row)
         return self._last
 
+    def _gimbal(self, bodies: Bodies, row: int, elapsed: float) -> Viewpoint:
+        """Keeps the horizon level, whatever the vehicle does."""
+        self._anchor = None
+        self._heading += math.remainder(heading_of(bodies.rotation[row]) - self._heading, math.tau) * _ease(
+            elapsed, 0.3
+        )
+        self._dipped += (self.dip - self._dipped) * _ease(elapsed, 0.3)
+        eye = bodies.position[row] + np.array([0, 0, model_of(bodies, row).top])
+        ahead = np.array([math.cos(self._heading), math.sin(self._heading), -math.tan(math.radians(self._dipped))])
+        return Viewpoint(eye, aimed(eye, eye + ahead).rotation, 50.0, row)
+
     def _chase(self, bodies: Bodies, row: int, elapsed: float, cables: np.ndarray) -> Viewpoint:
-        position, radius = bodies.position[row], model(bodies.kinds[row]).radius
-        heading, tether = _heading(bodies.rotation[row]), _tether(position, radius, cables)
+        position, radius = bodies.position[row], model_of(bodies, row).radius
+        heading, tether = heading_of(bodies.rotation[row]), _tether(position, radius, cables)
         jump = 6 + 2 * elapsed * np.linalg.norm(bodies.velocity[row])
         if self._anchor is None or np.linalg.norm(position - self._anchor) > jump:  # A respawn, or another body.
             self._anchor, self._heading, self._boom, self._tether = position, heading, math.inf, tether
         # It stands back and looks lower to keep a load, and whoever shares it, in the picture.
         self._tether += (tether - self._tether) * _ease(elapsed, 0.6)
         length = 1.3 + 2.4 * radius + 1.5 * self._tether
-        self._heading += math.remainder(heading - self._heading, math.tau) * _ease(elapsed, 0.22)
+        orbiting = self.mode == "orbit"
+        length *= 2 if orbiting else 1
+        turn = math.remainder(heading - self._heading, math.tau) * _ease(elapsed, 0.22)
+        self._heading += ORBIT_TURN * elapsed if orbiting else turn
         anchor = self._anchor = self._anchor + (position - self._anchor) * _ease(elapsed, 0.1)
         ahead = np.array([math.cos(self._heading), math.sin(self._heading), 0.0])
-        pivot = np.add(position, (0, 0, model(bodies.kinds[row]).top / 2))
+        pivot = np.add(position, (0, 0, model_of(bodies, row).top / 2))
         wanted = pivot + (anchor - position) * 0.6 - length * ahead + (0, 0, 0.36 * length)
         wanted[2] = max(wanted[2], float(self._map.height_at(wanted[:2])) + 2 * CLEARANCE)
         # The boom shortens at once for a wall, and lets out again slowly.
@@ -101,7 +124,9 @@ class CameraRig:
         outward = (wanted - pivot) / reach
         room = min(reach, self._room(pivot, outward, reach))
         self._boom = min(room, self._boom + (room - min(self._boom, room)) * _ease(elapsed, 0.25))
-        return aimed(pivot + outward * self._boom, pivot + 0.9 * length * ahead - (0, 0, self._tether))
+        return aimed(
+            pivot + outward * self._boom, pivot + (0 if orbiting else 0.9) * length * ahead - (0, 0, self._tether)
+        )
 
     def _room(self, start: np.ndarray, direction: np.ndarray, reach: float) -> float:
         """How far the camera can go along a line, with a fan of rays so that walls stay clear of its lens."""
@@ -116,7 +141,7 @@ class CameraRig:
             elapsed, 0.2
         )
         forward, left, up = self._drift[:3] * FREE_SPEED * elapsed
-        heading = _heading(self._last.rotation) + self._drift[3] * FREE_TURN * elapsed
+        heading = heading_of(self._last.rotation) + self._drift[3] * FREE_TURN * elapsed
         cos, sin = math.cos(heading), math.sin(heading)
         position = self._last.position + np.array([cos * forward - sin * left, sin * forward + cos * left, up])
         ground = float(self._map.height_at(position[:2]))
@@ -125,7 +150,8 @@ class CameraRig:
         return aimed(position, position + np.array([cos, sin, -dip]))
 
 
-def _heading(rotation: np.ndarray) -> float:
+def heading_of(rotation: np.ndarray) -> float:
+    """Radians anticlockwise from east."""
     east, north, _ = Quat(*rotation).xform(Vec3(1, 0, 0))
     return math.atan2(north, east)
 

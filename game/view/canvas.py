@@ -3,6 +3,7 @@
 Units run right and down from the top left, scaled so that 1280 x 720 of them always fit the window.
 """
 
+import math
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from panda3d.core import (
     OmniBoundingVolume,
     OrthographicLens,
     Texture,
+    TextureStage,
     TransparencyAttrib,
 )
 
@@ -83,8 +85,8 @@ class Canvas:
         self._shown, self._drawn = self._drawn, {}
         return changed
 
-    def panel(self, rect: Rect, colour: Rgba, radius: float = 8) -> None:
-        """A filled rectangle with rounded corners."""
+    def panel(self, rect: Rect, colour: Rgba, radius: float = 8, angle: float = 0.0) -> None:
+        """A filled rectangle with rounded corners, turned anticlockwise about its top left."""
         half = (max(round(rect.width * self.scale), 1) / 2, max(round(rect.height * self.scale), 1) / 2)
         shape = (*half, max(min(radius * self.scale, *half), 0.5))
 
@@ -94,7 +96,25 @@ class Canvas:
             node.set_shader_input("shape", shape)
             return node
 
-        self._place(shape, build, rect.x, rect.y, colour)
+        self._place(shape, build, rect.x, rect.y, colour, round(math.degrees(angle), 1))
+
+    def bar(self, x: float, y: float, length: float, thickness: float, angle: float, colour: Rgba) -> None:
+        """A line about its centre, turned anticlockwise from level."""
+        cos, sin = math.cos(angle), math.sin(angle)
+        left, top = x - (length * cos + thickness * sin) / 2, y + (length * sin - thickness * cos) / 2
+        self.panel(Rect(left, top, length, thickness), colour, thickness / 2, angle)
+
+    def image(self, rect: Rect, texture: Texture, corner: tuple[float, float], span: float) -> None:
+        """A square part of a texture: `span` of its width, from `corner` up and to the right."""
+
+        def build() -> NodePath:
+            node = _card(0, rect.width * self.scale, -rect.height * self.scale, 0)
+            node.set_texture(texture)
+            node.set_tex_scale(TextureStage.get_default(), span)
+            return node
+
+        node = self._place((texture, self.scale, span), build, rect.x, rect.y, (1, 1, 1, 0.92))
+        node.set_tex_offset(TextureStage.get_default(), *corner)
 
     def picture(self, texture: Texture) -> None:
         """Cover the whole surface, cropping the texture if its shape differs."""
@@ -146,19 +166,22 @@ class Canvas:
     def _font_pixels(self, size: float) -> int:
         return max(round(size * self.scale), 4)
 
-    def _place(self, look: Hashable, build: Callable[[], NodePath], x: float, y: float, colour: Rgba) -> None:
+    def _place(
+        self, look: Hashable, build: Callable[[], NodePath], x: float, y: float, colour: Rgba, degrees: float = 0.0
+    ) -> NodePath:
         key = (look, 0)
         while key in self._drawn:
             key = (look, key[1] + 1)
         node, before = self._shown.pop(key, None) or (build(), ())
-        placing = (round(x * self.scale), round(y * self.scale), colour, len(self._drawn))
+        placing = (round(x * self.scale), round(y * self.scale), colour, len(self._drawn), degrees)
         if placing != before:
             node.reparent_to(self._root)
-            node.set_pos(placing[0], 0, -placing[1])
+            node.set_pos_hpr(placing[0], 0, -placing[1], 0, 0, -degrees)
             node.set_color_scale(colour)
             node.set_bin("fixed", len(self._drawn))
             self._changed = True
         self._drawn[key] = (node, placing)
+        return node
 
 
 def _card(left: float, right: float, bottom: float, top: float) -> NodePath:

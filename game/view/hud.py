@@ -1,33 +1,60 @@
 """What is written over the match: name tags, gauges, the controls and recent chat."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..session.snapshot import Bodies, Snapshot
+from ..settings import settings
 from .canvas import Canvas, Rect
-from .models import model
+from .models import model_of
 from .palette import ACCENT, BAD, FAINT, GLASS, GOOD, INK, NIGHT, player_colour
 from .scene import Scene
 
 MARGIN = 20
 MOST_TAGS = 20
 
-#: What a control does, then its keys and its gamepad buttons.
+#: What a control does, then its keys and its gamepad buttons. A name in braces stands for its binding.
 Control = tuple[str, str, str]
 FLYING: list[Control] = [
-    ("Move", "W A S D", "Right stick"),
-    ("Climb, descend", "Space  Shift", "Left stick"),
-    ("Turn", "Q  E", "Left stick"),
+    ("Move", "{forward} {move_left} {backward} {move_right}", "{pitch}"),
+    ("Climb, descend", "{climb}  {descend}", "{throttle}"),
+    ("Turn", "{turn_left}  {turn_right}", "Left stick"),
 ]
-DRIVING: list[Control] = [("Drive, reverse", "W  S", "RT  LT"), ("Steer", "A  D", "Left stick")]
-PLAYING: list[Control] = [("Attach, release", "F", "A"), ("Winch in, out", "Z  X", "RB  LB"), ("Respawn", "R", "Y")]
+DRIVING: list[Control] = [
+    ("Drive, reverse", "{forward}  {backward}", "RT  LT"),
+    ("Steer", "{move_left}  {move_right}", "Left stick"),
+]
+PILOTING: list[Control] = [("Flight mode", "{mode}", "{mode}")]
+PLAYING: list[Control] = [
+    ("Attach, release", "{attach}", "{attach}"),
+    ("Winch in, out", "{winch_in}  {winch_out}", "{winch_in}  {winch_out}"),
+    ("Respawn", "{respawn}", "{respawn}"),
+]
 WATCHING: list[Control] = [("Next vehicle", "Tab", "Down")]
 ALWAYS: list[Control] = [
-    ("Camera", "C", "X"),
-    ("Colours", "V", "Back"),
-    ("Chat", "T", ""),
-    ("Hide this", "H", "Up"),
+    ("Camera, tilt", "{camera}  {tilt}", "{camera}  {tilt}"),
+    ("Chat", "{chat}", ""),
+    ("Hide this", "{help}", "{help}"),
     ("Menu", "Esc", "Start"),
 ]
+NAMES = {
+    "lshift": "Shift", "leftshoulder": "LB", "rightshoulder": "RB", "leftstick": "LS", "rightstick": "RS",
+    "dpup": "Up", "dpdown": "Down", "dpleft": "Left", "dpright": "Right",
+}  # fmt: skip
+
+
+def control_name(name: str) -> str:
+    """A key or button as it is printed on the device."""
+    return NAMES.get(name) or name.replace("_", " ").capitalize()
+
+
+@lru_cache(maxsize=64)
+def _spelled(template: str, bindings: tuple[tuple[str, str], ...], stick_mode: int) -> str:
+    pitch, throttle = ("Right stick", "Left stick") if stick_mode == 2 else ("Both sticks", "Right stick")
+    return template.format(
+        pitch=pitch, throttle=throttle, **{control: control_name(name) for control, name in bindings}
+    )
 
 
 def name_tags(canvas: Canvas, scene: Scene, bodies: Bodies, followed: int | None) -> None:
@@ -36,7 +63,7 @@ def name_tags(canvas: Canvas, scene: Scene, bodies: Bodies, followed: int | None
     in_view = np.flatnonzero((spots[:, 2] > 0.5) & (np.abs(spots[:, :2] - 0.5) < 0.55).all(axis=1))
     nearest = in_view[np.argsort(spots[in_view, 2])].tolist()
     rows = [row for row in nearest if bodies.names[row] and row != followed][:MOST_TAGS]
-    tops = bodies.position[rows] + np.outer([model(bodies.kinds[row]).top for row in rows], (0, 0, 1))
+    tops = bodies.position[rows] + np.outer([model_of(bodies, row).top for row in rows], (0, 0, 1))
     taken: list[Rect] = []
     for row, (across, down, _) in zip(rows, scene.project(tops).tolist(), strict=True):
         width = canvas.measure(bodies.names[row], 14, True, 160) + 30
@@ -51,7 +78,7 @@ def name_tags(canvas: Canvas, scene: Scene, bodies: Bodies, followed: int | None
 def gauges(canvas: Canvas, snapshot: Snapshot, bodies: Bodies, row: int, ground: float) -> None:
     """The followed body's speed and height, and the player's battery."""
     readings = [("SPEED", f"{np.linalg.norm(bodies.velocity[row]):.1f}", "m/s")]
-    if model(bodies.kinds[row]).flies:
+    if model_of(bodies, row).flies:
         readings.append(("HEIGHT", f"{max(bodies.position[row, 2] - ground, 0):.1f}", "m"))
     if row == snapshot.own:
         readings.append(("BATTERY", f"{100 * snapshot.battery:.0f}", "%"))
@@ -71,8 +98,16 @@ def controls(canvas: Canvas, snapshot: Snapshot, bodies: Bodies, gamepad: bool) 
     if snapshot.own is None:
         listed = WATCHING + FLYING
     else:
-        listed = (FLYING if model(bodies.kinds[snapshot.own]).flies else DRIVING) + PLAYING
-    lines = [(what, (gamepad and button) or keys) for what, keys, button in listed + ALWAYS]
+        listed = (FLYING + PILOTING if model_of(bodies, snapshot.own).flies else DRIVING) + PLAYING
+    keys, buttons, mode = (
+        tuple(settings().keys.items()),
+        tuple(settings().buttons.items()),
+        settings().values.stick_mode,
+    )
+    lines = [
+        (what, _spelled(button, buttons, mode) if gamepad and button else _spelled(key, keys, mode))
+        for what, key, button in listed + ALWAYS
+    ]
     height = 19 * len(lines) + 18
     rect = Rect(MARGIN, canvas.height - MARGIN - height, 216, height)
     canvas.panel(rect, GLASS, 12)

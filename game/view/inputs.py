@@ -3,16 +3,19 @@
 A plugin registers a class with the `InputDevice` shape under the entry point group `digital_battle.inputs`.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 from panda3d.core import ButtonEvent, GraphicsWindow
 
 from ..brains.manual import STALE_SECONDS
 from ..commands import Sticks
+from ..settings import settings
 
 Action = Literal[
-    "respawn", "attach", "task", "camera", "colours", "next", "chat", "help", "pause",  # in play
+    "respawn", "attach", "task", "mode", "camera", "tilt", "colours", "next", "chat", "help", "pause",  # in play
+    "network", "capture",
     "accept", "back", "up", "down", "left", "right", "click",  # in menus
 ]  # fmt: skip
 
@@ -26,26 +29,36 @@ class Reading:
     actions: tuple[Action, ...] = ()
     typed: str = ""  # "\b" erases
     connected: bool = False
+    pressed: tuple[str, ...] = ()  # keys or buttons by their own names, for rebinding
+    joysticks: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # raw axes by device, for calibrating
+    notice: str = ""  # something that the player should be told, once
 
 
 class InputDevice(Protocol):
     """Made with no arguments, then polled once a frame on the main thread."""
 
     def poll(self) -> Reading: ...
+    def rumble(self, strength: float) -> None: ...
     def close(self) -> None: ...
 
 
-#: Keys that push forward, left, up, turn and winch each way. Named by their place on a US keyboard.
+def actions_of(name: str, bindings: Mapping[str, str]) -> list[Action]:
+    """What a key or button is bound to."""
+    return [action for action in get_args(Action) if bindings.get(action) == name]
+
+
+#: The controls that push forward, left, up, turn and winch each way.
 AXES = [
-    ({"w", "arrow_up"}, {"s", "arrow_down"}),
-    ({"a"}, {"d"}),
-    ({"space"}, {"lshift", "rshift"}),
-    ({"q", "arrow_left"}, {"e", "arrow_right"}),
-    ({"z"}, {"x"}),
+    ("forward", "backward"),
+    ("move_left", "move_right"),
+    ("climb", "descend"),
+    ("turn_left", "turn_right"),
+    ("winch_in", "winch_out"),
 ]
-PLAY_KEYS: dict[str, Action] = {
-    "r": "respawn", "f": "attach", "g": "task",
-    "c": "camera", "v": "colours", "t": "chat", "h": "help", "escape": "pause",
+#: These work too, unless the key is bound to something else.
+SPARE_KEYS = {
+    "forward": "arrow_up", "backward": "arrow_down", "turn_left": "arrow_left", "turn_right": "arrow_right",
+    "descend": "rshift", "pause": "escape", "network": "n", "capture": "p",
 }  # fmt: skip
 MENU_KEYS: dict[str, Action] = {
     "enter": "accept", "escape": "back", "tab": "next", "mouse1": "click",
@@ -71,7 +84,9 @@ class Keyboard:
 
     def read(self, now: float) -> Reading:
         """Take in the events that the window has gathered."""
+        keys = settings().keys
         actions: list[Action] = []
+        pressed: list[str] = []
         typed = ""
         for event in self._window.get_input_device(0).get_button_events().events:
             key = event.button.name
@@ -81,7 +96,8 @@ class Keyboard:
                 self._held.discard(key)
             elif event.type == ButtonEvent.T_raw_down and key not in self._held:
                 self._held.add(key)
-                actions.extend([PLAY_KEYS[key]] if key in PLAY_KEYS else [])
+                pressed.append(key)
+                actions += actions_of(key, keys if key in keys.values() else SPARE_KEYS)
             elif event.type == ButtonEvent.T_up:
                 self._spent.discard(key)
             elif event.type == ButtonEvent.T_down and key not in self._spent:
@@ -93,5 +109,7 @@ class Keyboard:
         if now - self._polled > STALE_SECONDS or (self._focused and not focused):
             self._held, self._spent = set(), set()
         self._focused, self._polled = focused, now
-        *sticks, winch = (float(bool(self._held & more) - bool(self._held & less)) for more, less in AXES)
-        return Reading(Sticks(*sticks), winch, tuple(actions), typed, True)
+        held, spare = self._held, self._held.difference(keys.values())
+        pushed = {control for control, key in keys.items() if key in held or SPARE_KEYS.get(control) in spare}
+        *sticks, winch = (float((more in pushed) - (less in pushed)) for more, less in AXES)
+        return Reading(Sticks(*sticks), winch, tuple(actions), typed, True, tuple(pressed))

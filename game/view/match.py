@@ -6,16 +6,18 @@ from typing import get_args
 
 from ..commands import Sticks
 from ..session.snapshot import Game, Snapshot
-from . import hud, overlay
+from . import hud, instruments, overlay
 from .cameras import CameraRig
 from .canvas import Canvas, Rect
 from .inputs import Action
 from .lobby import chat_field
+from .models import model_of
+from .options import Options
 from .palette import Colouring
 from .scene import Scene
 from .widgets import Widgets
 
-NOTICE_SECONDS = 2.0
+NOTICE_SECONDS = 2.0  # and a little more for each letter
 CHAT_SECONDS = 10.0
 #: Bodies coast on from their snapshot for at most this long, which evens out the beat between the two threads.
 MOST_COASTING = 0.02
@@ -29,7 +31,9 @@ class MatchView:
         self.rig = CameraRig(scene.map)
         self.colouring: Colouring = "player"
         self.show_controls = True
-        self._paused = False
+        self.flight_mode = "position hold"
+        self.paused = False
+        self._options: Options | None = None
         self._draft: str | None = None  # None unless the player is typing
         self._notice = ("", 0.0)
         self._chat: tuple[tuple[tuple[str, str], ...], float] = ((), 0.0)
@@ -37,22 +41,28 @@ class MatchView:
     @property
     def in_menu(self) -> bool:
         """Whether input goes to widgets rather than to the vehicle."""
-        return self._paused or self._draft is not None
+        return self.paused or self._draft is not None
+
+    def tell(self, notice: str, now: float) -> None:
+        """Show a line for a moment."""
+        self._notice = (notice, now + len(notice) / 25)
 
     def act(self, actions: Collection[Action], snapshot: Snapshot, now: float) -> None:
         """Obey the presses that concern only the view."""
         if "camera" in actions:
             self.rig.next_mode(spectator=snapshot.own is None)
-            self._notice = (f"Camera: {self.rig.mode}", now)
+            self.tell(f"Camera: {self.rig.mode}", now)
+        if "tilt" in actions and self.rig.mode == "gimbal":
+            self.rig.next_dip()
         if "colours" in actions:
             colourings = get_args(Colouring)
             self.colouring = colourings[(colourings.index(self.colouring) + 1) % len(colourings)]
-            self._notice = (f"Colour by {self.colouring}", now)
+            self.tell(f"Colour by {self.colouring}", now)
         if "next" in actions and snapshot.own is None and snapshot.bodies:
             self.rig.next_subject(snapshot.bodies)
         self.show_controls ^= "help" in actions
-        self._paused = "pause" in actions
-        self._draft = "" if "chat" in actions and not self._paused else None
+        self.paused = "pause" in actions
+        self._draft = "" if "chat" in actions and not self.paused else None
 
     def draw(
         self, canvas: Canvas, snapshot: Snapshot, sticks: Sticks, gamepad: bool, now: float, elapsed: float
@@ -65,13 +75,22 @@ class MatchView:
             coasted = 0.0
         bodies = replace(snapshot.bodies, position=snapshot.bodies.position + coasted)
         self.scene.look(self.rig.update(bodies, snapshot.own, sticks, elapsed, snapshot.cables))
-        self.scene.show(bodies, snapshot.cables, elapsed, self.colouring)
+        self.scene.show(
+            bodies, snapshot.cables, elapsed, self.colouring, snapshot.overlay.flashes if snapshot.overlay else ()
+        )
 
         row = self.rig.row(bodies)
         hud.name_tags(canvas, self.scene, bodies, row)
         overlay.draw(canvas, self.scene, snapshot, gamepad)
         if row is not None:
             hud.gauges(canvas, snapshot, bodies, row, float(self.scene.map.height_at(bodies.position[row, :2])))
+            mates = instruments.nearest_mates(bodies, row)
+            instruments.minimap(canvas, snapshot, self.scene.map, bodies, row, mates)
+            instruments.team(canvas, bodies, row, mates)
+            if model_of(bodies, row).flies:
+                instruments.horizon(canvas, bodies.rotation[row], self.flight_mode if row == snapshot.own else "")
+        if snapshot.lobby.address:
+            instruments.link(canvas, snapshot)
         if self.show_controls:
             hud.controls(canvas, snapshot, bodies, gamepad)
         hud.banner(canvas, hud.MARGIN, snapshot.objective)
@@ -88,21 +107,29 @@ class MatchView:
         self.scene.render()
 
     def menus(self, ui: Widgets, game: Game) -> None:
-        """The chat line or the pause menu, whichever is open."""
-        if "back" in ui.actions or "pause" in ui.actions:
-            self._paused, self._draft = False, None
+        """The chat line, the pause menu or the settings, whichever is open."""
+        if self._options:
+            self._options = None if self._options.draw(ui) else self._options
+        elif "back" in ui.actions or "pause" in ui.actions:
+            self.paused, self._draft = False, None
         elif self._draft is not None:
             draft = chat_field(ui, Rect(hud.MARGIN, 210, 396, 38), self._draft, game, first=True)
             self._draft = None if "accept" in ui.actions else draft
         else:
-            lobby = game.snapshot.lobby
-            choices = [("Resume", lambda: None), ("End the match", game.end_match), ("Leave", game.leave)]
-            choices = choices if lobby.hosting else choices[::2]
-            area = ui.sheet(400, 140 + 56 * len(choices) + 24 * bool(lobby.code), "Menu")
-            for index, (label, choose) in enumerate(choices):
-                if ui.button(Rect(area.x, area.y + 56 * index, area.width, 46), label, lit=index == 0):
-                    self._paused = False
-                    choose()
-            notes = ["The match goes on meanwhile.", lobby.code and f"Join code  {lobby.code}"]
-            for index, note in enumerate(notes):
-                ui.canvas.text(area.x, area.y + 56 * len(choices) + 14 + 24 * index, note, 15)
+            self._pause_menu(ui, game)
+
+    def _pause_menu(self, ui: Widgets, game: Game) -> None:
+        lobby = game.snapshot.lobby
+        choices = {"Resume": None, "Settings": None, "End the match": game.end_match, "Leave": game.leave}
+        if lobby.solo or not lobby.hosting:
+            del choices["End the match"]
+        notes = [] if lobby.solo else ["The match goes on meanwhile.", *[f"Join code  {lobby.code}"] * bool(lobby.code)]
+        area = ui.sheet(400, 110 + 56 * len(choices) + 26 * len(notes), "Paused" if lobby.solo else "Menu")
+        for index, (label, request) in enumerate(choices.items()):
+            if ui.button(Rect(area.x, area.y + 56 * index, area.width, 46), label, lit=index == 0):
+                self.paused = label == "Settings"
+                self._options = Options() if self.paused else None
+                if request:
+                    request()
+        for index, note in enumerate(notes):
+            ui.canvas.text(area.x, area.y + 56 * len(choices) + 14 + 24 * index, note, 15)

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from ..session.snapshot import Game, Launcher
+from ..settings import settings
 from .canvas import Rect
+from .options import Options
 from .palette import ACCENT, FAINT, PANEL
 from .widgets import Widgets
 
@@ -16,7 +18,7 @@ class Menu:
 
     def __init__(self, launcher: Launcher) -> None:
         self.game: Game | None = None
-        self.error = ""
+        self.error = settings().notice
         self.quit = False
         self._launcher = launcher
         self._page: Callable[[Widgets], None] = self._front
@@ -24,6 +26,7 @@ class Menu:
         self._scenario = next(iter(self._scenarios))
         self._name = launcher.name
         self._lan = False
+        self._options = Options()
         self._address = self._code = ""
         self._first_row = 0
 
@@ -54,9 +57,15 @@ class Menu:
         for index, (label, page) in enumerate(pages.items()):
             if ui.button(Rect(x, y + 192 + 54 * index, width, 46), label, lit=index == 0):
                 self._page, self._first_row = page, 0
-        self.quit = ui.button(Rect(x, y + 408, width, 46), "Quit")
+        if ui.button(Rect(x, y + 408, width / 2 - 4, 46), "Settings"):
+            self._page = self._settings
+        self.quit = ui.button(Rect(x + width / 2 + 4, y + 408, width / 2 - 4, 46), "Quit")
         ui.heading(x, y + 478, "Your name")
         self._name, _ = ui.field(Rect(x, y + 502, width, 42), self._name, self._launcher.name, MOST_NAME)
+
+    def _settings(self, ui: Widgets) -> None:
+        if self._options.draw(ui):
+            self._page = self._front
 
     def _solo(self, ui: Widgets) -> None:
         area = self._choose_scenario(ui, "Play solo")

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from .canvas import Canvas, Rect
-from .inputs import Action
+from .inputs import Action, Reading
 from .palette import ACCENT, FAINT, INK, NIGHT, PANEL, RAISED, SUNK
 
 DIRECTIONS: dict[Action, tuple[int, int]] = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
@@ -15,14 +15,17 @@ class Widgets:
     def __init__(self, canvas: Canvas) -> None:
         self.canvas = canvas
         self.actions: Collection[Action] = ()
+        self.readings: dict[str, Reading] = {}
         self._typed = ""
         self._pointer: tuple[float, float] | None = None
         self._focus: Rect | None = None
         self._first: Rect | None = None
         self._places: list[Rect] = []
 
-    def begin(self, actions: Collection[Action], typed: str, pointer: tuple[float, float] | None) -> None:
+    def begin(self, readings: dict[str, Reading], pointer: tuple[float, float] | None) -> None:
         """Take a frame's input, and move the focus among the widgets of the frame before."""
+        actions: list[Action] = [action for reading in readings.values() for action in reading.actions]
+        self.readings, typed = readings, "".join(reading.typed for reading in readings.values())
         pointer = pointer and (pointer[0] / self.canvas.scale, pointer[1] / self.canvas.scale)
         places, self._places = self._places, []
         if self._focus not in places:

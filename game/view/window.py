@@ -1,23 +1,23 @@
 """The window's loop: read the devices, show the screen for the session's stage, draw if anything changed."""
 
-import logging
 import time
 from pathlib import Path
-from typing import get_args
 
 from panda3d.core import EventQueue, Texture
 
-from .. import registry
-from ..brains.manual import Button, Controls
+from ..brains.manual import Controls
 from ..commands import Sticks
+from ..people.console import Outlook
 from ..session.snapshot import Game, Launcher, Snapshot
+from ..settings import settings
 from ..world import Map, load_map
 from . import lobby
 from .cameras import overview
 from .canvas import Canvas
 from .embodiment import Embodiment
 from .graphics import CLOSE_REQUEST, close, open_window, save_png
-from .inputs import Action, InputDevice, Keyboard, Reading
+from .hands import Hands
+from .inputs import Reading
 from .match import MatchView
 from .menu import Menu
 from .scene import Scene
@@ -28,8 +28,6 @@ PLAY_FRAME, MENU_FRAME = 1 / 144, 1 / 30
 #: A still screen is drawn again this often, in case the desktop has lost part of it.
 REFRESH_SECONDS = 2.0
 
-log = logging.getLogger(__name__)
-
 
 def show(game: Game | None, launcher: Launcher, controls: Controls, screenshot: Path | None = None) -> None:
     """Run a window until the user quits or `game` finishes. With no game, open the menu. Needs the main thread."""
@@ -38,7 +36,9 @@ def show(game: Game | None, launcher: Launcher, controls: Controls, screenshot: 
         while window.open:
             began = time.perf_counter()
             window.frame()
-            time.sleep(max(began + (PLAY_FRAME if window.match else MENU_FRAME) - time.perf_counter(), 0))
+            time.sleep(
+                max(began + (PLAY_FRAME if window.match and not window.frozen else MENU_FRAME) - time.perf_counter(), 0)
+            )
     finally:
         window.close(screenshot)
 
@@ -60,11 +60,13 @@ class Window:
         self._launcher, self._controls = launcher, controls
         self._ui = Widgets(self.canvas)
         self._embodiment = Embodiment(self.surface, controls)
-        self._keyboard = Keyboard(self.surface)
-        self._devices = _open_devices()
+        self.hands = Hands(self.surface, controls)
+        self.frozen = False  # solo play is paused
+        self._resting = False  # and the last frame changed nothing
         self._menu = None if game else Menu(launcher)
         self._scene: Scene | None = None
         self._backdrop: Texture | None = None
+        self._hour = settings().values.hour  # of the backdrop
         self._lobby: lobby.LobbyScreen | None = None
         self._results: Snapshot | None = None
         self._results_read = False
@@ -77,13 +79,18 @@ class Window:
         self._pump()
         now = time.perf_counter()
         elapsed, self._time = now - self._time, now
-        readings = {"keyboard": self._keyboard.read(now), **self._poll_devices()}
-        snapshot = self.game.snapshot if self.game else Snapshot()
-        if self.game and self.game.finished:
+        readings, snapshot = self.hands.read(now), self.game.snapshot if self.game else Snapshot()
+        if self.game and self.game.finished and not self._debriefing(snapshot):
             self._game_over(self.game)
             return
+        stale = now - self._drawn > REFRESH_SECONDS
+        if self._resting and not self.hands.stirred and not stale:
+            return
         if snapshot.stage == "playing" and snapshot.map and snapshot.bodies:
-            self.match = self.match or self._embodiment.view(self._scene_of(snapshot.map))
+            scene = self._scene_of(snapshot.map)
+            if not self.match:
+                self.match = self._embodiment.view(scene, snapshot)
+                self.match.tell(" ".join([settings().notice, *scene.notices]).strip(), now)
         else:
             self.match = None
             if self._scene or not snapshot.lobby.solo:  # Straight into solo play needs no other map built first.
@@ -91,13 +98,14 @@ class Window:
 
         self._embodiment.attend(self._scene, self.match, readings)
         self.canvas.begin()
-        actions: list[Action] = [action for reading in readings.values() for action in reading.actions]
-        self._ui.begin(actions, readings["keyboard"].typed, self._keyboard.pointer)
+        self._ui.begin(readings, self.hands.pointer)
         if self.match and self.game:
             self._play(self.match, self.game, snapshot, readings, elapsed)
         else:
             self._screens(snapshot)
-        if self.canvas.finish() or self.match or now - self._drawn > REFRESH_SECONDS:
+        changed = self.canvas.finish()
+        self._resting = self.frozen and not changed and not self.hands.stirred
+        if changed or stale or (self.match and not self.frozen):
             self._drawn = now
             self._render(with_scene=self.match is not None)
 
@@ -110,26 +118,26 @@ class Window:
                 self._recall_play()
                 save_png(self.surface, screenshot)
         finally:
-            for device in self._devices.values():
-                device.close()
+            self.hands.close()
             self._embodiment.close()
             close(self.surface)
 
     def _play(
         self, match: MatchView, game: Game, snapshot: Snapshot, readings: dict[str, Reading], elapsed: float
     ) -> None:
-        in_menu = match.in_menu
-        for name, reading in readings.items():
-            reading = Reading() if in_menu else reading
-            self._controls.move(name, reading.sticks, reading.winch)
-            for button in set(get_args(Button)).intersection(reading.actions):
-                self._controls.press(button)
-        gamepad = any(readings[name].connected for name in self._devices)
-        match.draw(self.canvas, snapshot, self._controls.read(tuple(readings))[0], gamepad, self._time, elapsed)
-        if in_menu:
+        self.hands.steer(match, snapshot, readings, self._time)
+        sticks = self._controls.read(tuple(readings))[0]
+        match.draw(self.canvas, snapshot, sticks, self.hands.on_gamepad, self._time, 0.0 if self.frozen else elapsed)
+        if match.in_menu:
             match.menus(self._ui, game)
         else:
             match.act(self._ui.actions, snapshot, self._time)
+        # A headset must be drawn for even while its wearer waits.
+        if self.frozen != (frozen := match.paused and snapshot.lobby.solo and not self._controls.headset):
+            self.frozen = frozen
+            game.pause(frozen)
+        if frozen:
+            match.scene.hush()
         self._played, self._results, self._results_read = (match, snapshot), None, False
 
     def _screens(self, snapshot: Snapshot) -> None:
@@ -153,8 +161,13 @@ class Window:
             self._lobby.draw(self._ui, snapshot.lobby)
 
     def _enter(self, game: Game | None) -> None:
-        self.game, self.match, self._results = game, None, None
+        self.game, self.match, self._results, self.frozen, self._resting = game, None, None, False, False
         self._lobby = lobby.LobbyScreen(game, list(self._launcher.scenarios())) if game else None
+
+    def _debriefing(self, snapshot: Snapshot) -> bool:
+        """Solo play ends with its match, but a win or a loss stays up until read. A trial goes straight on."""
+        flown = self._played is not None and not isinstance(self._played[1], Outlook)
+        return flown and snapshot.lobby.solo and snapshot.outcome in ("won", "lost") and not self._results_read
 
     def _game_over(self, game: Game) -> None:
         if self._menu:
@@ -168,11 +181,16 @@ class Window:
             self._scene.close()
             self._scene = self._backdrop = self._played = None
         self._scene = self._scene or Scene(self.surface, world)
+        chosen = settings().values
+        if chosen.hour != self._hour:
+            self._hour, self._backdrop = chosen.hour, None
+        self._scene.adjust(chosen.quality, chosen.hour, chosen.volume)
         return self._scene
 
     def _prepare_backdrop(self, world: Map | None) -> None:
         """Menus lie over a still picture, which is far cheaper to draw again than the scene."""
         scene = self._scene_of(world or (self._scene.map if self._scene else load_map(MENU_MAP)))
+        scene.hush()
         if self._backdrop is None or self._backdrop.get_x_size() < self.surface.get_x_size():
             scene.look(overview(scene.map))
             self.canvas.finish()
@@ -208,24 +226,3 @@ class Window:
         while not events.is_queue_empty():
             self.open &= events.dequeue_event().name != CLOSE_REQUEST
         self.open &= not self.surface.is_closed()
-
-    def _poll_devices(self) -> dict[str, Reading]:
-        readings = {}
-        for name, device in list(self._devices.items()):
-            try:
-                readings[name] = device.poll()
-            except Exception as error:  # A plugin's fault must not end the flight.
-                log.warning("The %s failed, and is ignored from now on: %s", name, error)
-                readings[name] = Reading()
-                del self._devices[name]
-        return readings
-
-
-def _open_devices() -> dict[str, InputDevice]:
-    devices = {}
-    for name in registry.names("inputs"):
-        try:
-            devices[name] = registry.load("inputs", name)()
-        except Exception as error:  # The keyboard still works.
-            log.warning("The %s is unavailable: %s", name, error)
-    return devices

@@ -1,0 +1,114 @@
+"""The HUD's instruments: the horizon, the minimap, team-mates and the link."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from panda3d.core import SamplerState, Texture
+
+from ..session.snapshot import Bodies, Snapshot
+from ..world import Map
+from .cameras import heading_of
+from .canvas import Canvas, Rect
+from .hud import MARGIN
+from .palette import ACCENT, BAD, FAINT, GLASS, GOOD, INK, NIGHT, player_colour
+
+SIDE = 132  # of the horizon and of the minimap
+ABOVE_GAUGES = MARGIN + 76
+MAP_SPAN = 180.0  # metres across the minimap
+MAP_PIXELS = 768
+MOST_MATES = 6
+SAND, ROAD, ROOF = (200, 164, 120), (110, 96, 88), (250, 238, 220)
+
+
+def horizon(canvas: Canvas, rotation: np.ndarray, mode: str) -> None:
+    """The horizon as the vehicle sees it, with its compass bearing and flight mode."""
+    w, x, y, z = rotation.tolist()
+    roll = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))  # positive with the right side down
+    nose_up = math.asin(max(-1.0, min(2 * (x * z - w * y), 1.0)))
+    rect = Rect(canvas.width - MARGIN - 2 * SIDE - 8, canvas.height - ABOVE_GAUGES - SIDE, SIDE, SIDE)
+    across, down = rect.centre
+    canvas.panel(rect, GLASS, 12)
+    drop = 30 * max(-1.0, min(nose_up / 0.8, 1.0))
+    canvas.bar(across + drop * math.sin(roll), down + drop * math.cos(roll), 88, 2, roll, GOOD)
+    for side in (-1, 1):
+        canvas.panel(Rect(across + 20 * side - 11, down - 1.5, 22, 3), ACCENT, 1)
+    canvas.text(
+        across, rect.y + 15, f"{round(90 - math.degrees(heading_of(rotation))) % 360:03}°", 13, FAINT, align=0.5
+    )
+    canvas.text(across, rect.y + SIDE - 15, mode.upper(), 11, INK, bold=True, align=0.5)
+
+
+def minimap(canvas: Canvas, snapshot: Snapshot, world: Map, bodies: Bodies, row: int, mates: list[int]) -> None:
+    """North is up. Whatever lies beyond the edge is shown on it."""
+    rect = Rect(canvas.width - MARGIN - SIDE, canvas.height - ABOVE_GAUGES - SIDE, SIDE, SIDE)
+    (across, down), (east, north, _), size = rect.centre, bodies.position[row].tolist(), -2 * world.corner[0]
+    canvas.panel(rect, GLASS, 12)
+    corner = ((east - MAP_SPAN / 2) / size + 0.5, (north - MAP_SPAN / 2) / size + 0.5)
+    canvas.image(rect.grown(-6), _plan(world), corner, MAP_SPAN / size)
+    dots = [(bodies.position[mate].tolist(), player_colour(int(bodies.owners[mate]))) for mate in mates]
+    dots += [(marker.position, ACCENT) for marker in (snapshot.overlay.markers[:8] if snapshot.overlay else ())]
+    for (x, y, _), colour in dots:
+        scale = (SIDE - 12) / max(MAP_SPAN, 2 * abs(x - east), 2 * abs(y - north))
+        canvas.panel(Rect(across + (x - east) * scale - 3.5, down - (y - north) * scale - 3.5, 7, 7), colour)
+    heading = heading_of(bodies.rotation[row])
+    canvas.bar(across + 7 * math.cos(heading), down - 7 * math.sin(heading), 14, 3, heading, NIGHT)
+    canvas.panel(Rect(across - 4, down - 4, 8, 8), NIGHT)
+
+
+def nearest_mates(bodies: Bodies, row: int) -> list[int]:
+    """The rows of the other players' vehicles, nearest first."""
+    theirs = np.flatnonzero((bodies.owners > 0) & (bodies.owners != bodies.owners[row]))
+    order = np.argsort(np.square(bodies.position[theirs] - bodies.position[row]).sum(axis=1))
+    return [mate for mate in theirs[order[: 3 * MOST_MATES]].tolist() if bodies.names[mate]][:MOST_MATES]
+
+
+def team(canvas: Canvas, bodies: Bodies, row: int, mates: list[int]) -> None:
+    """Each one's distance, in the order of joining so that the list keeps still."""
+    if mates:
+        canvas.panel(Rect(MARGIN, 256, 216, 20 * len(mates) + 12), GLASS, 12)
+    for index, mate in enumerate(sorted(mates, key=lambda mate: bodies.owners[mate])):
+        y, distance = 272 + 20 * index, math.dist(bodies.position[mate].tolist(), bodies.position[row].tolist())
+        canvas.panel(Rect(MARGIN + 14, y - 4, 8, 8), player_colour(int(bodies.owners[mate])))
+        canvas.text(MARGIN + 28, y, bodies.names[mate], 13, bold=True, width=120)
+        canvas.text(MARGIN + 202, y, f"{distance:.0f} m", 13, FAINT, align=1)
+
+
+def link(canvas: Canvas, snapshot: Snapshot) -> None:
+    """The round trip to the host, and the share of packets lost."""
+    ping = next((player.ping for player in snapshot.lobby.players if player.id == snapshot.lobby.me), 0.0)
+    colour = GOOD if ping < 0.12 and snapshot.loss < 0.02 else ACCENT if ping < 0.3 and snapshot.loss < 0.1 else BAD
+    rect = Rect(canvas.width - MARGIN - 164, MARGIN, 164, 30)
+    canvas.panel(rect, GLASS, 15)
+    canvas.panel(Rect(rect.x + 13, rect.y + 10, 10, 10), colour)
+    canvas.text(rect.x + 31, rect.y + 15, f"{1000 * ping:.0f} ms   {snapshot.loss:.0%} lost", 14)
+
+
+@lru_cache(maxsize=1)
+def _plan(world: Map) -> Texture:
+    """The map from above: shaded hills, roads and roofs."""
+    size = -2 * world.corner[0]
+    northward, eastward = np.gradient(world.heights, world.cell)
+    rows = np.linspace(0, len(world.heights) - 1, MAP_PIXELS).round().astype(int)
+    light = np.clip(1 + 0.5 * (eastward - northward), 0.5, 1.2)  # lit from the north-west
+    plan = (light[..., None] * SAND).astype(np.uint8)[rows][:, rows]
+
+    def paint(centres: np.ndarray, halves: np.ndarray, headings: np.ndarray, colour: tuple[int, int, int]) -> None:
+        spots = np.linspace(-1, 1, 20)
+        spots = (halves[:, :1, None] * spots[:, None] + 1j * halves[:, 1:2, None] * spots).reshape(len(halves), -1)
+        places = (centres[:, :1] + 1j * centres[:, 1:2] + spots * np.exp(1j * headings[:, None])) / size + 0.5 + 0.5j
+        plan[tuple((MAP_PIXELS * part).astype(int).clip(0, MAP_PIXELS - 1) for part in (places.imag, places.real))] = (
+            colour
+        )
+
+    for road in world.roads:
+        steps = np.diff(road.points[:, 0] + 1j * road.points[:, 1])
+        halves = np.column_stack([np.abs(steps), np.full(len(steps), road.width)]) / 2
+        paint((road.points[1:] + road.points[:-1]) / 2, halves, np.angle(steps), ROAD)
+    if len(roofs := world.boxes[world.boxes["half"][:, :2].min(axis=1) > 1]):
+        paint(roofs["centre"], roofs["half"], roofs["heading"], ROOF)
+    texture = Texture("plan")
+    texture.setup_2d_texture(MAP_PIXELS, MAP_PIXELS, Texture.T_unsigned_byte, Texture.F_rgb)
+    texture.set_ram_image_as(plan.tobytes(), "RGB")
+    texture.wrap_u = texture.wrap_v = SamplerState.WM_clamp
+    return texture
