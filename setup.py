@@ -11,5 +11,5 @@ packages = find_namespace_packages(include=[f"{folder}*" for folder in FOLDERS],
 setup(
     packages=[f"digital_battle.{package}" for package in packages],
     package_dir={f"digital_battle.{folder}": folder for folder in FOLDERS},
-    package_data={"": ["*.toml", "*.glsl", "*.vert", "*.frag"]},
+    package_data={"": ["*.toml", "*.glsl", "*.vert", "*.frag", "*.html", "*.css", "*.js"]},
 )

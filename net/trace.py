@@ -1,24 +1,34 @@
-"""The profiler trace: what crossed the socket, and which actors, properties and RPCs it carried."""
+"""One machine's traffic. Totals are always kept, and the profiler's capture runs when it is asked for."""
 
+import logging
 import os
 from array import array
 from collections import Counter
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import count
+from pathlib import Path
+from time import perf_counter_ns
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .address import Address
-from .json_file import write_json
+from .profiler.attribution import Account
+from .profiler.blocks import RECEIVED, SENT
+from .profiler.books import UNJOINED, Page
+from .profiler.capture import Capture
+from .profiler.file import TraceWriter
+from .profiler.live import Live
 from .replication import World
 
-SCHEMA_VERSION = 1
+log = logging.getLogger(__name__)
+
 COUNTS = ("bytes_sent", "bytes_received", "packets_sent", "packets_received")
-UNJOINED = "(unjoined)"
 
 Row = dict[str, Any]
+Result = TypeVar("Result")
 
 
 @dataclass(eq=False, slots=True)
@@ -26,6 +36,8 @@ class Meter:
     """UDP payload to and from one peer. It outlives connections: a player has one."""
 
     name: str
+    trace: "Trace"
+    number: int
     bytes_sent: int = 0
     bytes_received: int = 0
     packets_sent: int = 0
@@ -55,41 +67,98 @@ class Meter:
 
 
 class Trace:
-    """One node's traffic. Totals and one-second bins are always kept, and frames when profiling."""
+    """Call its methods from the driver's thread. Any thread may read `live` and `path`."""
 
-    def __init__(self, node: str, profile: bool) -> None:
-        self.node = node
+    def __init__(self, node: str, hosting: bool = False) -> None:
+        self.node, self.hosting = node, hosting
+        self.session = self.scenario = ""
+        self.rate = 0.0
+        self.capture: Capture | None = None
+        self.live: Live | None = None
+        """The last minute, while it is watched."""
+        self.error = ""
+        """Why the latest file could not be written to its end, if it could not."""
+        self.accounts: dict[str, Account] = {}
+        """By class name: calls that the game wants booked as something else than RPCs."""
         self.counters: Counter[str] = Counter()
         """Events that the game wants counted, by name."""
         self.sections: dict[str, Callable[[], Any]] = {}
         """Further top-level keys, each with the function that gives its value."""
-        self._profile = profile
+        self._writer: TraceWriter | None = None
+        self._numbers = count()
         self._second = 0
         self._offset: float | None = None
         self._named: dict[str, Meter] = {}
-        self._unjoined = Meter(UNJOINED)
+        self._unjoined = self._new_meter(UNJOINED)
         self._strangers: set[Meter] = set()  # a meter each, in case they go on to join
         self._by_address: dict[Address, Meter] = {}
-        self._frames = array("d")
-        self._stages: list[str] = []
-        self._world: World | None = None
-        self._match = 0
-        self._past: dict[str, list[Row]] = {"actors": [], "properties": [], "rpcs": []}
+        self._followed: tuple[World, int] | None = None
 
-    def meter_at(self, address: Address) -> Meter:
-        """Where to count a packet that belongs to no connection."""
-        return self._by_address.get(address, self._unjoined)
+    @property
+    def path(self) -> Path | None:
+        """The file that is being written."""
+        return writer.path if (writer := self._writer) else None
+
+    def start(self, path: str | os.PathLike[str]) -> None:
+        """Capture to a file, until `stop` or the end of the session. Any earlier file is finished first."""
+        self.stop()
+        try:
+            writer = TraceWriter(path)
+        except OSError as error:
+            raise ValueError(f"cannot write {path}: {error.strerror}") from None
+        self._end_capture()  # a file needs a capture of its own, which defines every name afresh
+        self._writer, self.error = writer, ""
+        self._begin_capture()
+
+    def stop(self) -> None:
+        """Finish the file, if there is one."""
+        if self._writer and (capture := self.capture):
+            self._end_capture()
+            totals = self.as_dict() | capture.books.tables()
+            self._write(lambda writer: writer.finish(totals))
+            self._writer = None
+            self._begin_capture()
+
+    def watch(self, watching: bool = True) -> None:
+        """Keep `live` up to date, or stop doing so."""
+        self.live = (self.live or Live()) if watching else None
+        if not (watching or self._writer):
+            self._end_capture()
+        self._begin_capture()
+
+    def identify(self, fingerprint: bytes) -> None:
+        """Traces of one session share the start of its host's public fingerprint."""
+        self.session = fingerprint.hex()[:16]
+
+    def stray(self, address: Address, size: int, sent: bool) -> None:
+        """Count a packet that belongs to no connection."""
+        meter = self._by_address.get(address, self._unjoined)
+        if sent:
+            meter.bytes_sent, meter.packets_sent = meter.bytes_sent + size, meter.packets_sent + 1
+        else:
+            meter.bytes_received, meter.packets_received = meter.bytes_received + size, meter.packets_received + 1
+        if self.capture:
+            self.capture.stray(meter.number, SENT if sent else RECEIVED, size)
+
+    def timed(self, send: Callable[[int, Any], Result], tick: int, budget: Any) -> Result:
+        """Call a world's `send`. The clock is read only for a capture, and nothing else depends on it."""
+        if not (capture := self.capture):
+            return send(tick, budget)
+        began = perf_counter_ns()
+        outgoing = send(tick, budget)
+        capture.replication_ns += perf_counter_ns() - began
+        return outgoing
 
     def open_meter(self, address: Address) -> Meter:
         """A meter for a new connection, shared with earlier tries from that address."""
         if address not in self._by_address:
-            self._by_address[address] = Meter(UNJOINED)
+            self._by_address[address] = self._new_meter(UNJOINED)
             self._strangers.add(self._by_address[address])
         return self._by_address[address]
 
     def meter(self, name: str) -> Meter:
         if name not in self._named:
-            self._named[name] = Meter(name)
+            self._named[name] = self._new_meter(name)
         return self._named[name]
 
     def name_meter(self, meter: Meter, address: Address, name: str) -> Meter:
@@ -97,6 +166,8 @@ class Trace:
         named = self._by_address[address] = self.meter(name)
         if meter in self._strangers:
             named.take(meter)
+            if self.capture:
+                self.capture.names[meter.number] = name
         return named
 
     def close_meter(self, meter: Meter) -> None:
@@ -106,10 +177,11 @@ class Trace:
             self._unjoined.take(meter)
             self._by_address = {address: m for address, m in self._by_address.items() if m is not meter}
 
-    def follow(self, world: World, match: int) -> None:
-        """Count a new world's actors, properties and RPCs, and keep the last one's."""
-        self._past = self._replication()
-        self._world, self._match = world, match
+    def follow(self, world: World, match: int, scenario: str) -> None:
+        """From now on, traffic belongs to this world."""
+        if self.capture:
+            self.capture.follow(world, match)
+        self._followed, self.scenario, self.rate = (world, match), scenario, world.rate
 
     def advance(self, now: float, time: float) -> None:
         """Close the one-second bin, if it is over. Bins follow `now`, since a client's session `time` can jump."""
@@ -120,30 +192,52 @@ class Trace:
                 meter.mark(self._second)
             self._second = second
 
-    def frame(self, tick: int, time: float, stage: str) -> None:
-        """Close a frame, which holds all the traffic since the last one."""
-        if self._profile:
-            totals = self._totals()
-            if totals != self._frames[-len(COUNTS) :].tolist():
-                self._frames.extend((tick, time, *totals))
-                self._stages.append(stage)
+    def frame(self, tick: int, now: float, time: float, stage: str) -> None:
+        if self.capture:
+            self.capture.frame(tick, now, None if self._offset is None else time, stage)
+            if not (self._writer or self.live):  # the file has failed
+                self._end_capture()
 
     def connections(self) -> list[Row]:
         return [meter.row(self._second) for meter in self._meters() if any(meter.counts())]
 
     def as_dict(self) -> Row:
-        return {
-            "schema_version": SCHEMA_VERSION,
-            "node": self.node,
-            "connections": self.connections(),
-            "frames": self._frame_rows(),
-            **self._replication(),
-            "counters": dict(self.counters),
-            **{name: make() for name, make in self.sections.items()},
-        }
+        """What is kept without a capture."""
+        sections = {name: make() for name, make in self.sections.items()}
+        return {"node": self.node, "connections": self.connections(), "counters": dict(self.counters), **sections}
 
-    def write(self, path: str | os.PathLike[str]) -> None:
-        write_json(path, self.as_dict())
+    def _new_meter(self, name: str) -> Meter:
+        meter = Meter(name, self, next(self._numbers))
+        if self.capture and name != UNJOINED:
+            self.capture.names[meter.number] = name
+        return meter
+
+    def _begin_capture(self) -> None:
+        if not self.capture and (self._writer or self.live):
+            self.capture = Capture(self, self._deliver)
+            self.capture.names = {meter.number: name for name, meter in self._named.items()}
+            if self._followed:
+                self.capture.follow(*self._followed)
+
+    def _end_capture(self) -> None:
+        if self.capture:
+            self.capture.close()
+            self.capture = None
+
+    def _deliver(self, page: Page) -> None:
+        self._write(lambda writer: writer.write(page))
+        if self.live and self.capture:
+            self.live = self.live.after(page, self.capture.books)
+
+    def _write(self, step: Callable[[TraceWriter], None]) -> None:
+        """A full disk ends the file, and not the session."""
+        if writer := self._writer:
+            try:
+                step(writer)
+            except OSError as error:
+                self._writer, self.error = None, f"cannot write {writer.path}: {error.strerror}"
+                log.warning("The capture has stopped: %s.", self.error)
+                writer.abandon()
 
     def _meters(self) -> list[Meter]:
         """Every player's meter, then one for all who never joined."""
@@ -151,24 +245,3 @@ class Trace:
         for stranger in self._strangers:
             unjoined.take(copy(stranger))
         return [*self._named.values(), unjoined]
-
-    def _totals(self) -> list[int]:
-        meters = (*self._named.values(), *self._strangers, self._unjoined)
-        return [sum(column) for column in zip(*(meter.counts() for meter in meters), strict=True)]
-
-    def _frame_rows(self) -> list[Row]:
-        rows: list[Row] = []
-        before = [0.0] * len(COUNTS)
-        width = 2 + len(COUNTS)
-        for index, stage in enumerate(self._stages):
-            tick, time, *totals = self._frames[index * width : (index + 1) * width]
-            counts = {key: int(b - a) for key, a, b in zip(COUNTS, before, totals, strict=True)}
-            rows.append({"tick": int(tick), "time": round(time, 6), "stage": stage, **counts})
-            before = totals
-        return rows
-
-    def _replication(self) -> dict[str, list[Row]]:
-        if self._world is None:
-            return self._past
-        now = self._world.traffic.tables()
-        return {key: [*self._past[key], *({**row, "match": self._match} for row in now[key])] for key in now}

@@ -12,7 +12,7 @@ class RogueClient:
 
     def __init__(self, arena):
         self.arena = arena
-        self.connection = Connection.dial(arena.address, Trace("rogue", False).meter("host"), arena.driver.now())
+        self.connection = Connection.dial(arena.address, Trace("rogue").meter("host"), arena.driver.now())
         self.heard = []
         self.next_update, self.finished = 0.0, False
         arena.driver.connect(self)
@@ -52,7 +52,7 @@ class RogueHost:
     """Accepts QUIC connections, keeps each first message, and says nothing by itself."""
 
     def __init__(self):
-        self.listener = Listener(Trace("rogue", False))
+        self.listener = Listener(Trace("rogue"))
         self.connection = self.hello = None
         self.next_update, self.finished = 0.0, False
 

@@ -14,8 +14,9 @@ from .terminal import notices
 
 if TYPE_CHECKING:
     from ..session.session import Session
+    from .traffic_table import TrafficTable
 
-EVERYONE = {"players": "", "quit": ""}
+EVERYONE = {"players": "", "network": "", "profile": " [FILE]", "quit": ""}
 PLAYERS = {"role": " ROLE", "ready": "", "wait": ""}
 HOSTS = {"start": "", "end": "", "scenario": " NAME", "kick": " PLAYER", "ban": " PLAYER"}
 
@@ -23,8 +24,8 @@ HOSTS = {"start": "", "end": "", "scenario": " NAME", "kick": " PLAYER", "ban": 
 class Prompt:
     """Call `report` from the driver's thread. Typed lines are carried out there too."""
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, session: Session, table: TrafficTable) -> None:
+        self.session, self.table = session, table
         self.commands = EVERYONE | (HOSTS if session.host else PLAYERS)
         self._chat: tuple[ChatLine, ...] = ()
         self._stage = Stage.LOBBY
@@ -82,6 +83,10 @@ class Prompt:
                 for player in players:
                     state = "away" if not player.connected else "ready" if player.ready else "not ready"
                     notices.print(f"{player.name}: {player.role}, {state}, {player.ping_ms} ms")
+            case "network":
+                self.table.toggle()
+            case "profile":
+                session.toggle_capture(argument)
             case "quit":
                 session.leave()
             case "role":

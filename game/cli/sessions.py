@@ -19,6 +19,7 @@ from ..session.session import Session
 from .options import Playing, Staging
 from .prompt import Prompt
 from .terminal import compile_progress, notices, print_summary, progress_bar, show_log
+from .traffic_table import TrafficTable
 
 DEMONSTRATION_SECONDS = 10.0
 
@@ -57,9 +58,15 @@ def conduct(
             resources.callback(brain.close)
         if headless and isinstance(brain, ManualBrain):
             raise ValueError(f"--brain {playing.brain} needs a window. Without one, use --brain auto or a script.")
-        profile = playing.profile is not None
         launch = Launch(
-            name or _login(), playing.role, brain, headless, profile, staging.seed, playing.duration, staging.set
+            name or _login(),
+            playing.role,
+            brain,
+            headless,
+            playing.profile,
+            staging.seed,
+            playing.duration,
+            staging.set,
         )
         session = _headless(make(launch), playing) if headless and make else _windowed(make, launch, playing)
     if session and make:
@@ -75,9 +82,12 @@ def _headless(session: Session, playing: Playing) -> Session:
         resources.callback(_save, session, playing)
         _leave_on_signals(session)
         if isinstance(session.driver, net.UdpDriver):
-            prompt = Prompt(session)
+            table = TrafficTable(session.trace)
+            table.show(bool(session.host) and notices.is_terminal)
+            resources.callback(table.show, False)
+            prompt = Prompt(session, table)
             prompt.listen()
-            session.watchers.append(prompt.report)
+            session.watchers += prompt.report, table.refresh
         else:
             _show_progress(session, resources)
         session.run()
@@ -174,7 +184,5 @@ def _show_progress(session: Session, resources: ExitStack) -> None:
 
 
 def _save(session: Session, playing: Playing) -> None:
-    if playing.profile:
-        session.trace.write(playing.profile)
     if playing.json and session.matches:
         net.write_json(playing.json, session.report())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import socket
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import ifaddr
 
@@ -39,7 +40,7 @@ class Launch:
     role: str | None = None
     brain: Brain | None = None  # None for the scenario's own
     headless: bool = True
-    profile: bool = False
+    profile: Path | None = None
     seed: int | None = None
     duration: float | None = None
     changes: list[str] = field(default_factory=list)  # each `KEY=VALUE`
@@ -47,20 +48,20 @@ class Launch:
     def play(self, scenario: str, link: str = "") -> Session:
         """Alone, with no socket. It is still a host and a client, so there is one code path."""
         referee, player = self._referee(scenario), Player(self.brain, patient=True)
-        host = Host(referee, scenario, players=1, matches=1, profile=self.profile)
+        host = Host(referee, scenario, players=1, matches=1)
         self._check_role(host)
         unpaced = self.brain and self.brain.lockstep and self.brain.unpaced
         driver = VirtualDriver(speed=None if unpaced else 1.0)
         client = Client(player, driver.listen(host), name=self.name, role=self.role, ready=True)
         driver.connect(client, Link.parse(link))
-        return Session(driver, referee, [player], Lobby(hosting=True, solo=True))
+        return Session(driver, referee, [player], Lobby(hosting=True, solo=True), self.profile)
 
     def host(self, scenario: str, port: int = DEFAULT_PORT, lan: bool = False, players: int | None = None) -> Session:
         """Unless headless, the person at this machine plays too, as a client on loopback."""
         referee, code = self._referee(scenario), new_join_code() if lan else None
         title = socket.gethostname() if self.headless else self.name
         matches = 1 if self.headless or self.duration else None
-        host = Host(referee, scenario, name=title, players=players, matches=matches, code=code, profile=self.profile)
+        host = Host(referee, scenario, name=title, players=players, matches=matches, code=code)
         self._check_role(host)
         with ExitStack() as resources:
             driver = resources.enter_context(UdpDriver())
@@ -73,17 +74,15 @@ class Launch:
 
                 resources.enter_context(Announcer(host, address[1]))
             where = " or ".join(format_address((ip, address[1])) for ip in (lan and _lan_addresses()) or [address[0]])
-            session = Session(driver, referee, local, Lobby(hosting=True, address=where, code=code or ""))
+            session = Session(driver, referee, local, Lobby(hosting=True, address=where, code=code or ""), self.profile)
             session.resources.push(resources.pop_all())
         return session
 
     def join(self, address: str, code: str | None = None) -> Session:
         player, where, key = Player(self.brain, stay=self.duration), parse_address(address), player_key(self.name)
-        client = Client(
-            player, where, name=self.name, role=self.role, ready=self.headless, code=code, key=key, profile=self.profile
-        )
+        client = Client(player, where, name=self.name, role=self.role, ready=self.headless, code=code, key=key)
         driver = UdpDriver()
-        session = Session(driver, None, [player], Lobby(address=format_address(where)))
+        session = Session(driver, None, [player], Lobby(address=format_address(where)), self.profile)
         session.resources.enter_context(driver).connect(client)
         return session
 
@@ -100,14 +99,14 @@ class Launch:
         if self.brain and not clients:
             raise ValueError("A brain needs a client to run on, but there are 0 clients.")
         referee.patient, referee.default_duration = True, RUN_SECONDS
-        host = Host(referee, scenario, players=clients, matches=1, profile=self.profile)
+        host = Host(referee, scenario, players=clients, matches=1)
         self._check_role(host)
         driver = VirtualDriver(settings.seed)
         address = driver.listen(host)
         players = [Player(None if index else self.brain, patient=True) for index in range(clients)]
         for index, (player, role) in enumerate(zip(players, referee.scenario.cast(clients, self.role), strict=True)):
             driver.connect(Client(player, address, name=f"Client {index + 1}", role=role, ready=True), wire)
-        session = Session(driver, referee, players, Lobby())
+        session = Session(driver, referee, players, Lobby(), self.profile)
         if observer := referee.scenario.observer():
             referee.observe(observer, players)
         return session

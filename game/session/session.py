@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from threading import Thread
-from time import perf_counter
+from time import perf_counter, strftime
 from typing import Any
 
 from ...net import Client, Driver, Host, Trace
+from .accounts import ACCOUNTS
 from .match import Match
 from .player import Player
 from .publishing import lobby_of, snapshot_of
@@ -27,7 +30,9 @@ class Session:
     `players[0]` is the person at this machine. Only `run` has more.
     """
 
-    def __init__(self, driver: Driver, referee: Referee | None, players: list[Player], facts: Lobby) -> None:
+    def __init__(
+        self, driver: Driver, referee: Referee | None, players: list[Player], facts: Lobby, profile: Path | None = None
+    ) -> None:
         self.driver, self.referee, self.players = driver, referee, players
         self.resources = ExitStack()  # closed when the session ends
         self.watchers: list[Callable[[], object]] = []  # called every `watch_period` of the driver's clock
@@ -36,7 +41,8 @@ class Session:
         self.finished = False
         self.error = ""
         self.wall_seconds = 0.0  # of the latest match
-        self._facts = facts
+        self._facts, self._profile = facts, profile
+        self.trace.accounts.update(ACCOUNTS)
         self._began: float | None = None
         self._thread: Thread | None = None
         self._crash: BaseException | None = None
@@ -68,6 +74,9 @@ class Session:
         """Play to the end. Afterwards, `error` says what went wrong, if anything did."""
         try:
             with self.resources:
+                self.resources.callback(self.trace.stop)
+                if self._profile:
+                    self.trace.start(self._profile)
                 while not all(node.finished for node in (self.node, *(player.client for player in self.players))):
                     playing = self.node.stage == "playing"
                     self._time_match(playing)
@@ -77,6 +86,7 @@ class Session:
                     if publish:
                         self._publish()
                 self._time_match(False)
+            self.error = self.error or (self.trace.error if self._profile else "")
         finally:
             self.finished = True
 
@@ -136,6 +146,26 @@ class Session:
     def say(self, text: str) -> None:
         self._ask((self.client or self.node).say, text)
 
+    def pause(self, paused: bool) -> None:
+        if self._facts.solo:
+            self.driver.post(setattr, self.driver, "paused", paused)
+
+    def watch_network(self, watching: bool) -> None:
+        self._ask(self.trace.watch, watching)
+
+    def toggle_capture(self, path: str = "") -> None:
+        """Stop capturing; or start, by default to a file named after the time. A notice says which."""
+
+        def toggle() -> None:
+            if (written := self.trace.path) and not path:
+                self.trace.stop()
+                self._notify(f"Saved. To see it: digital-battle report {written} -o report.html")
+            else:
+                self.trace.start(path or strftime("trace-%Y%m%d-%H%M%S.json"))
+                self._notify(f"Capturing the network's traffic to {self.trace.path}")
+
+        self._ask(toggle, tell=self._notify)
+
     def leave(self) -> None:
         for player in self.players:
             if player.brain:
@@ -159,14 +189,20 @@ class Session:
         if self.host:
             self._ask(self.host.ban if ban else self.host.kick, player)
 
-    def _ask(self, request: Callable[..., object], *arguments: object) -> None:
+    def _ask(
+        self, request: Callable[..., object], *arguments: object, tell: Callable[[str], None] | None = None
+    ) -> None:
         def carry_out() -> None:
             try:
                 request(*arguments)
             except ValueError as refusal:
-                (self.client.notice if self.client else self.node.say)(str(refusal))
+                (tell or (self.client.notice if self.client else self.node.say))(str(refusal))
 
         self.driver.post(carry_out)
+
+    def _notify(self, text: str) -> None:
+        """Tell the person at this machine, and nobody else."""
+        (self.client.notice if self.client else logging.getLogger(__name__).info)(text)
 
     def _time_match(self, playing: bool) -> None:
         if self._began is not None:

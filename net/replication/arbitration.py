@@ -11,7 +11,7 @@ import numpy as np
 
 from ..kernels import inline, kernel
 from .limits import MAX_ACTORS
-from .records import BITS_RECEIVED, HOST, OBSERVER, UPDATES_RECEIVED, VIEWS
+from .records import BITS_RECEIVED, CUTS, HOST, OBSERVER, UPDATES_RECEIVED, VIEWS
 from .state import Array, accept
 
 AHEAD_SECONDS = 2.0
@@ -102,7 +102,7 @@ def sweep(
             track_lag(actor, tick - slot.stamp)
         elif not actor.paces:
             if layout % VIEWS == OBSERVER and slot.epoch != actor.epoch:
-                actor.epoch, actor.samples = slot.epoch, 0 if slot.epoch & 1 else actor.samples
+                actor.epoch, actor.samples = slot.epoch, 0 if (slot.epoch ^ actor.epoch) & CUTS else actor.samples
             actor.stamp, actor.resting = slot.stamp, slot.resting
             # The host forwards on its next tick, which the interpolation delay already allows for.
             track_lag(actor, slot.tick - slot.stamp - 1)

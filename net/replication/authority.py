@@ -14,7 +14,7 @@ from .kinds import Vector
 from .limits import INDEX_BITS, MAX_MESSAGE, MAX_OWNED
 from .link import Outgoing
 from .messages import FROM_CLIENT, Assign, Call, unpack
-from .records import HALT, HAND_OVER, HOST, LANE_LIMIT, PLACE
+from .records import CUTS, HALT, HAND_OVER, HOST, LANE_LIMIT, PLACE
 from .relevancy import Grid
 from .rpc import Route, Rpc
 from .schema import Property
@@ -143,7 +143,7 @@ class HostWorld(World):
         else:
             self._audiences[previous].lose(entity)
         self._set_owner(actor, peer)
-        self._new_epoch(entity, cut=record["pending"] == PLACE)
+        self._new_epoch(entity, cut=False)
         self._reloads[entity] = True
         if peer != HOST:
             self._audiences[peer].gain([entity])
@@ -328,7 +328,8 @@ class HostWorld(World):
 
     def _new_epoch(self, entity: int, cut: bool) -> None:
         actor = self.store.actors[entity]
-        actor["epoch"] = (int(actor["epoch"]) | 1) + 1 + cut & LANE_LIMIT
+        epoch = int(actor["epoch"])
+        actor["epoch"] = (epoch | CUTS) + 1 + (epoch + cut & CUTS) & LANE_LIMIT
         actor["heard"], actor["moved"] = 0, self.tick
         actor["allowance"] = self.store.table_of(entity).schema.cls.max_speed * GRACE_SECONDS
 

@@ -129,6 +129,8 @@ class Receiver(End):
         if tick > MAX_TICK or count > 8 * len(data) or self.entries_held + count > ENTRIES_PER_SLOT * self.limit:
             raise ProtocolError("a datagram's tick or count of actors is out of range")
         entries = self._decode(data, at, count, number, tick)
+        if (log := self.store.entry_log) is not None:
+            log[id(data)] = data, entries
         self._held[number] = tick, entries
         self.entries_held += count
         self._arrived |= 1 << self.newest - number
@@ -236,6 +238,8 @@ class Sender(End):
             packet = entries[first:stop]
             self._flying.append((tick, packet))
             datagrams.append(self._numbers() + report + varint(len(packet)) + stamp + self._bytes[: bits + 7 >> 3])
+            if store.entry_log is not None:
+                store.entry_log[id(datagrams[-1])] = datagrams[-1], packet
             first = stop
         self.entries_held += first
         return datagrams

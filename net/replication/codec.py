@@ -29,7 +29,9 @@ OPENS, RESTS, AGED = 1, 2, 4
 OPEN_K = 7
 
 # Columns of an entry, as it is kept until it is committed. Pairs of a lane's value and its surprise follow.
-SLOT, AGE, RESTING, LAYOUT, INDEX, GENERATION, EPOCH, LANES = range(8)
+SLOT, AGE, RESTING, BITS, FLAGS, LAYOUT, INDEX, GENERATION, EPOCH, LANES = range(10)
+SURPRISE_BITS = 12
+"""Above these, a surprise holds the bits that its lane took. Like BITS and FLAGS, that is for the profiler."""
 FRACTION = 12
 """Bits after the point in slopes."""
 ONE = 1 << FRACTION
@@ -39,7 +41,7 @@ FIRST_SPREAD = 12 << SPREAD_BITS
 HORIZON = 128
 STRIDE = 2
 """Fewest ticks between the states that move a baseline. Closer ones would add mostly rounding noise."""
-RICE_K = np.array([(spread // 2).bit_length() for spread in range(4096)], np.uint8)
+RICE_K = np.array([(spread // 2).bit_length() for spread in range(1 << SURPRISE_BITS)], np.uint8)
 """The parameter that suits a spread, in whole units."""
 
 MALFORMED = -1
@@ -129,24 +131,27 @@ def encode(
             if later:
                 track.change = value - track.last
             number = zigzag(value - (0 if opens else predict(track, ticks)))
-            track.last, entry[LANES + 2 * j], entry[LANES + 2 * j + 1] = value, value, surprise(number)
+            end = at
             if opens or track.spread:
                 end = write_number(words, at, number, OPEN_K if opens else track.k & 15)
                 lane_bits[layout, j] += end - at
-                at = end
             else:
                 quiet, stirs = 1, stirs | number
+            track.last = entry[LANES + 2 * j] = value
+            entry[LANES + 2 * j + 1], at = surprise(number) | end - at << SURPRISE_BITS, end
         at = write_bits(words, at, int(stirs != 0), quiet)
         for j in range(width if stirs else 0):
             track = tracks[index, j]
             if not track.spread:
                 end = write_number(words, at, zigzag(track.last - predict(track, ticks)), 0)
                 lane_bits[layout, j] += end - at
+                entry[LANES + 2 * j + 1] |= end - at << SURPRISE_BITS
                 at = end
 
         watch.version, watch.lost = versions[entity], False
         slot.epoch, slot.stamp, slot.tick, slot.priority, slot.bits = actor.epoch, actor.stamp, tick, 0, at - start
         slot.earlier_packet, slot.packet = slot.packet, packet
+        entry[BITS], entry[FLAGS] = at - start, flags
         tally[entity, BITS_SENT] += at - start
         tally[entity, UPDATES_SENT] += 1
         previous = index
@@ -208,20 +213,21 @@ def decode(
                     break
                 present, at = peek(data, at) & 1 != 0, at + 1
             for j in range(widths[layout]):
-                lane, track, number = lanes[layout, j], tracks[index, j], 0
+                lane, track, number, end = lanes[layout, j], tracks[index, j], 0, at
                 if (not opens and track.spread == 0) != second:
                     quiet = True
                     continue
                 if present:
                     number, end = read_number(data, at, OPEN_K if opens else track.k & 15)
                     lane_bits[layout, j] += end - at
-                    at = end
                 value = unzigzag(number) + (0 if opens else predict(track, ticks))
                 if not lane.low <= value <= lane.high:
                     return MALFORMED, at
-                entry[LANES + 2 * j], entry[LANES + 2 * j + 1] = value, surprise(number)
+                entry[LANES + 2 * j], entry[LANES + 2 * j + 1] = value, surprise(number) | end - at << SURPRISE_BITS
+                at = end
         if at > 8 * len(data):
             return MALFORMED, at
+        entry[BITS], entry[FLAGS] = at - start, flags
         if packet > slot.packet:
             for j in range(widths[layout]):
                 tracks[index, j].last = entry[LANES + 2 * j]
@@ -249,7 +255,7 @@ def commit(lanes: Array, widths: Array, slots: Array, tracks: Array, entries: Ar
             track, smooth, value = tracks[index, j], lanes[layout, j].smooth, entry[LANES + 2 * j]
             slope = track.slope + (value - predict(track, ticks)) * gain if follows and smooth else 0
             track.value, track.slope = value, clip(slope, LANE_LIMIT)
-            learnt = 3 * track.spread + (5 * entry[LANES + 2 * j + 1] << SPREAD_BITS) >> 3
+            learnt = 3 * track.spread + (5 * (entry[LANES + 2 * j + 1] & len(RICE_K) - 1) << SPREAD_BITS) >> 3
             track.spread = FIRST_SPREAD * smooth if opens else learnt
             track.k = RICE_K[track.spread >> SPREAD_BITS]
         slot.base_id, slot.base_epoch, slot.base_layout, slot.base_stamp = id, entry[EPOCH], layout, stamp

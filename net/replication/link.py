@@ -9,9 +9,9 @@ from .messages import ARRAY_HEADER, CALLS, ONLY_CALLS, Call, bundle, unpack
 from .records import HOST
 from .store import Store
 
-_CALLS_HEADER = 3
+CALLS_HEADER = 3
 _REMEMBERED_SERIALS = 256
-MAX_UNRELIABLE_CALL = MAX_DATAGRAM - _CALLS_HEADER - ARRAY_HEADER
+MAX_UNRELIABLE_CALL = MAX_DATAGRAM - CALLS_HEADER - ARRAY_HEADER
 
 
 class Outgoing(NamedTuple):
@@ -46,7 +46,7 @@ class Link:
         calls: list[bytes] = []
         messages: list[bytes] = []
         if self.unreliable:
-            for batch in bundle(self.unreliable, MAX_DATAGRAM - _CALLS_HEADER):
+            for batch in bundle(self.unreliable, MAX_DATAGRAM - CALLS_HEADER):
                 self._serial += 1
                 calls.append(bytes((CALLS, self._serial & 255, self._serial >> 8 & 255)) + batch)
             self.unreliable.clear()
@@ -69,7 +69,7 @@ class Link:
             raise ProtocolError(f"a datagram of {len(data):,} bytes is over the limit of {MAX_DATAGRAM:,}")
         if not data or data[0] != CALLS:
             return receive_state(bytes(data), self.sender, self.receiver), []
-        calls = unpack(ONLY_CALLS, data[_CALLS_HEADER:], MAX_DATAGRAM)
+        calls = unpack(ONLY_CALLS, data[CALLS_HEADER:], MAX_DATAGRAM)
         behind = self._newest_serial - nearest(data[1] | data[2] << 8, self._newest_serial)
         if behind < 0:
             self._serials_seen = self._serials_seen << -behind & (1 << _REMEMBERED_SERIALS) - 1

@@ -11,6 +11,9 @@ HOST = 0
 
 LANE_LIMIT = 2**31 - 1
 
+CUTS = 15
+"""The bits of an epoch that count teleports, so that one shows even when a handover follows it."""
+
 # How a lane is made from a column.
 INTEGER, FIXED, TWIST, TILT = range(4)
 
@@ -65,7 +68,7 @@ ACTOR = _record(
     writes="i4",  # the layout that this node captures, or -1
     hears="i4",  # the layout that this node accepts from the wire, or -1
     owner="i4",
-    epoch="i4",  # grows with each handover and teleport; odd after a teleport
+    epoch="i4",  # grows with each handover and teleport
     paces="?",  # this node's ticks stamp its state
     resting="?",  # it holds still, so nobody extrapolates it
     dormant="?",

@@ -11,7 +11,7 @@ from .errors import ProtocolError
 from .limits import MAX_ACTORS, MAX_HOST_MESSAGE, MAX_KNOWN, MAX_OWNED
 from .link import Link, Outgoing
 from .messages import FROM_HOST, Assign, Call, Load, Observers, Record, pack, unpack
-from .records import HANDOVER, HOST, OBSERVER, TRACK, UPLINK, VIEWS
+from .records import CUTS, HANDOVER, HOST, OBSERVER, TRACK, UPLINK, VIEWS
 from .rpc import Rpc
 from .schema import Property
 from .state import accept
@@ -137,7 +137,7 @@ class ClientWorld(World):
         self._follow_references(actor)
 
         state = store.actors[entity]
-        cut = bool(record.epoch & 1) and record.epoch != state["epoch"]
+        cut = (record.epoch ^ state["epoch"]) & CUTS
         # A bystander to a handover may already have later state, from a datagram that overtook this message.
         if new or mine or previous == self.peer or state["heard"] <= record.packet:
             state["epoch"], state["stamp"], state["resting"] = record.epoch, record.stamp, record.resting

@@ -42,6 +42,8 @@ class Store:
         """Each sample's tick * 2, plus 1 if the actor was resting."""
         self.tally = np.zeros((1, 4), np.int64)
         self.scratch = np.zeros(1, np.int32)
+        self.entry_log: dict[int, tuple[bytes, NDArray[np.int32]]] | None = None
+        """While the profiler captures: each state datagram and its entries, by the datagram's `id`."""
 
     def entity(self, id: int) -> int:
         """The entity that has this id, or 0."""

@@ -1,4 +1,4 @@
-"""Running totals of what replication has sent and received, for the trace."""
+"""Running totals of what replication has sent and received. They are kept even when nothing is captured."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -70,8 +70,23 @@ class Traffic:
             for peer, link in self._links.items()
         ]
 
+    def deferred(self, peer: int | None) -> int:
+        return self._links[peer].sender.deferred if peer in self._links else 0
+
+    def waiting(self, peer: int | None, most: int) -> list[tuple[int, int, float]]:
+        """The class, id and ticks waited of the actors that have been due on a link for longest."""
+        if peer not in self._links:
+            return []
+        sender, store = self._links[peer].sender, self._store
+        due = (sender.watches["entity"] > 0) & (sender.slots["priority"] > 0)
+        slots, actors = sender.slots[due], store.actors[sender.watches["entity"][due]]
+        # Each tick of waiting adds the class's priority over the slot's looseness.
+        ticks = slots["priority"] * slots["looseness"] / store.schema.settings["priority"][actors["cls"]]
+        longest = np.argsort(-ticks)[:most]
+        return list(zip(*(column[longest].tolist() for column in (actors["cls"], actors["id"], ticks)), strict=True))
+
     def tables(self) -> dict[str, list[Row]]:
-        """The three tables of a trace, ready for JSON."""
+        """All three tables, ready for JSON."""
         return {"actors": self.actors(), "properties": self.properties(), "rpcs": self.rpcs()}
 
     def count(self, entity: int, direction: int, size: int) -> None:

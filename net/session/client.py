@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ..address import Address, Packet, format_address
 from ..errors import SessionError
-from ..replication import ClientWorld, ProtocolError
+from ..replication import HOST, ClientWorld, ProtocolError
 from ..trace import Trace
 from ..transport.budget import Budget
 from ..transport.connection import Connection
@@ -42,10 +42,9 @@ class Client(Node):
         ready: bool = False,
         code: str | None = None,
         key: bytes | None = None,
-        profile: bool = False,
     ) -> None:
         self._name = plain_text(name, NAME_LENGTH)
-        super().__init__(Trace(self._name, profile))
+        super().__init__(Trace(self._name))
         self.controller = controller
         self.address = address
         self.player_id = 0
@@ -105,9 +104,7 @@ class Client(Node):
         connection = self._connection
         # A host with several interfaces may answer from another than the one we dialled.
         if connection is None or address[1] != self.address[1]:
-            meter = self.trace.meter_at(address)
-            meter.bytes_received += len(data)
-            meter.packets_received += 1
+            self.trace.stray(address, len(data), sent=False)
             return
         self._answered, self._quiet_for = True, 0.0
         try:
@@ -159,7 +156,7 @@ class Client(Node):
                 self._set_state(self._state)
                 self.controller.match_started()
             self.controller.tick(tick)
-        connection.send(self._channel, *world.send(tick, connection.grant(1 / self.rate)))
+        connection.send(self._channel, *self.trace.timed(world.send, tick, connection.grant(1 / self.rate)))
 
     def _tend_connection(self, now: float) -> Connection:
         """The connection to use now: dial, greet, dial again, or give up."""
@@ -196,7 +193,7 @@ class Client(Node):
 
     def _dial(self, now: float) -> Connection:
         self._connection = connection = Connection.dial(self.address, self._meter, now)
-        connection.budget = Budget(BANDWIDTH)
+        connection.budget, connection.peer = Budget(BANDWIDTH), HOST
         self._greeted, self._quiet_for = False, 0.0
         return connection
 
@@ -225,6 +222,8 @@ class Client(Node):
                 self._check_proof(message.proof)
                 self.player_id, self.connected = message.player, True
                 self._set_state(message.state)
+                self.trace.node = self.player.name if self.player else self._name
+                self.trace.identify(self._fingerprint)
             case _ if not self.connected:
                 raise ProtocolError("the first message was not Welcome")
             case Change():
@@ -263,7 +262,7 @@ class Client(Node):
             raise SessionError(f"cannot load the host's scenario: {error}") from None
         self.world = ClientWorld(level.classes, self.rate, self.player_id)
         self.tick = -1
-        self.trace.follow(self.world, message.match)
+        self.trace.follow(self.world, message.match, self._state.scenario)
         self._channel = messages.match_channel(message.match)
         self._loaded = messages.Loaded(message.match, dict(level.digests), self.world.describe())
 

@@ -43,7 +43,6 @@ class Host(Node):
         code: str | None = None,
         max_players: int = 256,
         bandwidth: float = 256_000,
-        profile: bool = False,
     ) -> None:
         if not 1 <= max_players <= MAX_PLAYERS:
             raise ValueError(f"max_players must be from 1 to {MAX_PLAYERS}, not {max_players}")
@@ -51,7 +50,7 @@ class Host(Node):
             raise ValueError(f"the number of players must be from 0 to {max_players}, not {players}")
         if not bandwidth >= LOWEST_CEILING:
             raise ValueError(f"bandwidth must be at least {LOWEST_CEILING:.0f} bytes a second, not {bandwidth}")
-        super().__init__(Trace("host", profile))
+        super().__init__(Trace("host", hosting=True))
         self.mode = mode
         self.code = code
         self.world: HostWorld | None = None
@@ -60,6 +59,7 @@ class Host(Node):
         self._max_players = max_players
         self._bandwidth = bandwidth
         self._listener = Listener(self.trace)
+        self.trace.identify(self._listener.fingerprint)
         self._gate = Gate(code, self._listener.fingerprint)
         offered = tuple(plain_text(title, TITLE_LENGTH) for title in mode.scenarios[:MAX_SCENARIOS])
         self._lobby = Lobby(GameState(plain_text(name, TITLE_LENGTH), scenarios=offered, players_wanted=players or 0))
@@ -88,11 +88,10 @@ class Host(Node):
         name: str = "Host",
         role: str | None = None,
         ready: bool = False,
-        profile: bool = False,
     ) -> Client:
         """The client of the person at the host, who does not count towards `players`."""
         key = self._gate.local_key
-        return Client(controller, address, name=name, role=role, ready=ready, code=self.code, key=key, profile=profile)
+        return Client(controller, address, name=name, role=role, ready=ready, code=self.code, key=key)
 
     def choose_scenario(self, scenario: str) -> None:
         if self._match:
@@ -106,9 +105,9 @@ class Host(Node):
         """Start now, whether or not everyone is ready."""
         if not (self._match or self._closing):
             self._players_wanted, self.tick = None, -1
-            self._match = Match(self.mode, self.level, self._lobby)
+            self._match = Match(self.mode, self.level, self._lobby, self.trace)
             self.world = self._match.world
-            self.trace.follow(self.world, self._match.number)
+            self.trace.follow(self.world, self._match.number, self.game_state.scenario)
 
     def end_match(self, results: Results | None = None) -> None:
         """End the match after this tick, and show everyone the results."""
@@ -202,7 +201,7 @@ class Host(Node):
         self._lobby.set_player(seat, connected=True, in_match=False)
         self._lobby.publish()
         self._listener.admit(connection, seat.player.name)
-        connection.budget = Budget(self._bandwidth)
+        connection.budget, connection.peer = Budget(self._bandwidth), seat.player.id
         seat.connection, seat.machine, seat.ping = connection, connection.address[0], None
         self._seats[connection] = seat
         seat.send(messages.encode(Welcome(seat.player.id, self._gate.proof_for(hello), self.game_state)))

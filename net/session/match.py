@@ -11,6 +11,7 @@ import math
 
 from ..errors import SessionError
 from ..replication import HostWorld, ProtocolError
+from ..trace import Trace
 from .lobby import Lobby, Seat
 from .messages import End, Load, Loaded, Start, encode, match_channel
 from .mode import GameMode, Level
@@ -23,7 +24,7 @@ LONGEST_COUNTDOWN = 6.0
 
 
 class Match:
-    def __init__(self, mode: GameMode, level: Level, lobby: Lobby) -> None:
+    def __init__(self, mode: GameMode, level: Level, lobby: Lobby, trace: Trace) -> None:
         self.world = HostWorld(level.classes, level.rate)
         self.number = lobby.state.match + 1
         self.channel = match_channel(self.number)
@@ -35,6 +36,7 @@ class Match:
         self._mode = mode
         self._level = level
         self._lobby = lobby
+        self._trace = trace
         self._load = encode(Load(self.number, lobby.state.scenario, level.data))
         self._load_until: float | None = None
         self._dt = 1 / level.rate
@@ -94,7 +96,7 @@ class Match:
 
         connections = {peer: seat.connection for peer, seat in self.playing.items() if seat.connection}
         budgets = {peer: connection.grant(self._dt) for peer, connection in connections.items()}
-        for peer, (datagrams, messages) in self.world.send(tick, budgets).items():
+        for peer, (datagrams, messages) in self._trace.timed(self.world.send, tick, budgets).items():
             connections[peer].send(self.channel, datagrams, messages)
 
     def end(self, results: Results) -> None:

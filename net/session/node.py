@@ -59,5 +59,7 @@ class Node(ABC):
     def _end_update(self, now: float, in_match: bool) -> None:
         time = self.time(now)
         tick = self._tick_at(time)
-        self.trace.frame(tick, time, self.stage)
+        self.trace.frame(tick, now, time, self.stage)
+        if self.finished:
+            self.trace.stop()
         self.next_update = now + ((tick + 1) / self.rate - time if in_match else 1 / IDLE_RATE)

@@ -11,18 +11,23 @@ told of a move. Its own migration follows only three, and under loss its probes 
 multiply until they starve the stream.
 """
 
+from __future__ import annotations
+
 import os
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from qh3.quic import events
 from qh3.quic.connection import QuicConnection, QuicConnectionError
 
 from ..address import Address, Packet
 from ..replication import MAX_HOST_MESSAGE, MAX_MESSAGE
-from ..trace import Meter
 from .budget import Budget
 from .rate_limit import RateLimit
 from .tls import HOST_ID_BYTES, client_configuration, fingerprint
+
+if TYPE_CHECKING:
+    from ..trace import Meter
 
 STREAM = 0
 HEADER_BYTES = 4
@@ -54,6 +59,8 @@ class Connection:
     def __init__(self, quic: QuicConnection, address: Address, meter: Meter, limits: Limits, now: float) -> None:
         self.address = self._first_address = address
         self.meter = meter
+        self.peer: int | None = None
+        """The other end's id in a world, once it has one."""
         self.opened = now
         self.established = False
         self.leaving = False
@@ -67,6 +74,7 @@ class Connection:
         """Connection ids issued to the peer, for the listener to take."""
         self.budget = Budget(float("inf"))
         self._quic = quic
+        self._trace = meter.trace
         self._stream = bytearray()
         self._backlog = 0
         self._flushed = now
@@ -74,7 +82,7 @@ class Connection:
         self.set_limits(limits)
 
     @classmethod
-    def dial(cls, address: Address, meter: Meter, now: float) -> "Connection":
+    def dial(cls, address: Address, meter: Meter, now: float) -> Connection:
         quic = QuicConnection(configuration=client_configuration())
         # qh3 would make this as short as our own id. RFC 9000 (7.2) wants eight bytes.
         quic._original_destination_connection_id = os.urandom(HOST_ID_BYTES)
@@ -97,7 +105,18 @@ class Connection:
         core = self._quic._core
         return (core and core.smoothed_rtt) or 0.0
 
+    @property
+    def packets_lost(self) -> int:
+        core = self._quic._core
+        return core.loss_total if core else 0
+
+    @property
+    def under_way(self) -> tuple[int, int]:
+        """The stream's bytes that are yet to be sent, and those of a message that has partly arrived."""
+        return self._quic.get_send_buffer_size(), len(self._stream)
+
     def receive(self, data: bytes, address: Address, now: float) -> list[Delivery]:
+        tap = self._trace.capture and self._trace.capture.tap(self)
         self.meter.bytes_received += len(data)
         self.meter.packets_received += 1
         quic = self._quic
@@ -105,15 +124,18 @@ class Connection:
             quic.receive_datagram(data, self._first_address, now)
         except Exception:  # qh3's TLS parser lets many kinds of exception escape
             self._abandon()
+            if tap:
+                tap.received(len(data), [], 0)
             return []
         deliveries: list[Delivery] = []
-        size = 0  # of what decrypted, so that forged packets cannot get an honest peer dropped
+        streamed = size = 0  # of what decrypted, so that forged packets cannot get an honest peer dropped
         while event := quic.next_event():
             if type(event) is events.DatagramFrameReceived:
                 size += len(event.data)
                 self._read_datagram(event.data, deliveries)
             elif type(event) is events.StreamDataReceived:
                 size += len(event.data)
+                streamed += len(event.data)
                 self._read_stream(event, deliveries)
             elif type(event) is events.ConnectionIdIssued:
                 self.ids.append(event.connection_id)
@@ -122,6 +144,8 @@ class Connection:
                 self.silence = 0.0
             elif type(event) in (events.StreamReset, events.StopSendingReceived):
                 self.fault = "closed the session's stream"
+        if tap:
+            tap.received(len(data), deliveries, streamed)
         if quic._close_event:  # the public event comes only after three more timeouts
             self.close(now)
         if size:
@@ -141,6 +165,8 @@ class Connection:
 
     def send_message(self, channel: int, payload: bytes) -> None:
         if not self.closed:
+            if capture := self._trace.capture:
+                capture.tap(self).message(channel, payload)
             header = (len(payload) | channel << 24).to_bytes(HEADER_BYTES, "little")
             try:
                 self._quic.send_stream_data(STREAM, header + payload)
@@ -150,6 +176,8 @@ class Connection:
     def send_datagram(self, channel: int, payload: bytes) -> None:
         if not self.closed:
             self.budget.spend(len(payload))
+            if capture := self._trace.capture:
+                capture.tap(self).datagrams.append((channel, payload))
             try:
                 self._quic.send_datagram_frame(channel.to_bytes() + payload)
             except QuicConnectionError:
@@ -173,7 +201,7 @@ class Connection:
             self.close(now)
         if self.finished:
             return []
-        quic = self._quic
+        quic, tap = self._quic, self._trace.capture and self._trace.capture.tap(self)
         try:
             if self.leaving and not self.closed:
                 quic.send_ping(0)  # its acknowledgement reveals a lost goodbye at once
@@ -187,9 +215,13 @@ class Connection:
             return []
         if self._backlog > BACKLOG_BYTES:
             self.fault = f"fell more than {BACKLOG_BYTES >> 20} MiB behind"
+        size = 0
         for data, _ in packets:
-            self.meter.bytes_sent += len(data)
+            size += len(data)
+        self.meter.bytes_sent += size
         self.meter.packets_sent += len(packets)
+        if tap and packets:
+            tap.sent(len(packets), size, self._backlog)
         return packets
 
     def leave(self, channel: int, last_words: bytes, now: float) -> None:

@@ -45,9 +45,7 @@ class Listener:
         else:
             connection = self._routes.get(data[1 : 1 + HOST_ID_BYTES])
         if connection is None:
-            meter = self._trace.meter_at(address)
-            meter.bytes_received += len(data)
-            meter.packets_received += 1
+            self._trace.stray(address, len(data), sent=False)
         return connection
 
     def admit(self, connection: Connection, name: str) -> None:
@@ -81,9 +79,7 @@ class Listener:
         """Answers to probes, which cannot wait for the tick: they measure the ping."""
         answers, self._answers = self._answers, []
         for data, address in answers:
-            meter = self._trace.meter_at(address)
-            meter.bytes_sent += len(data)
-            meter.packets_sent += 1
+            self._trace.stray(address, len(data), sent=True)
         return answers
 
     def _accept(self, target: bytes, data: bytes, address: Address, now: float) -> Connection | None:

@@ -203,3 +203,16 @@ def test_an_owner_that_leaves_at_the_edge_of_a_range_does_not_break_the_host():
     rig.kill(1)
     rig.settle()
     assert rig.on(2, gauge).reading == 2**31 - 1
+
+
+def test_a_new_owner_that_missed_a_teleport_does_not_take_it_for_speed():
+    rig = Rig(Watched, delay=3)
+    drone = rig.host.spawn(Watched)
+    rig.step(30, lambda _: owners_move(rig, [0, 1, 0]))
+    rig.loss = 1.0
+    rig.host.teleport(drone, position=[150, 0, 0])
+    rig.step(3, lambda _: owners_move(rig, [0, 1, 0]))
+    rig.loss = 0.0
+    rig.host.set_owner(drone, 1)
+    rig.settle()
+    assert rig.on(1, drone).corrections == 0 and drone.position[0] == 150

@@ -8,7 +8,7 @@ from digital_battle.net.transport.probe import answered_token, make_probe
 
 
 def first_packet():
-    return Connection.dial(("192.0.2.1", 1), Trace("", False).meter(""), 0).flush(0)[0][0]
+    return Connection.dial(("192.0.2.1", 1), Trace("").meter(""), 0).flush(0)[0][0]
 
 
 def knock(listener, data, machine, now=0.0):
@@ -18,14 +18,14 @@ def knock(listener, data, machine, now=0.0):
 
 
 def test_one_machine_cannot_hold_many_unfinished_handshakes():
-    listener = Listener(Trace("host", False))
+    listener = Listener(Trace("host"))
     assert sum(bool(knock(listener, first_packet(), "192.0.2.2")) for _ in range(100)) == 32
     assert knock(listener, first_packet(), "192.0.2.3")
     assert knock(listener, first_packet(), "192.0.2.2", now=1.0)
 
 
 def test_forged_sources_cannot_either_and_leave_nothing_behind():
-    trace = Trace("host", False)
+    trace = Trace("host")
     listener, packet = Listener(trace), first_packet()
     for number in range(2000):
         knock(listener, packet[:6] + number.to_bytes(8) + packet[14:], f"10.0.{number // 256}.{number % 256}")
@@ -37,7 +37,7 @@ def test_forged_sources_cannot_either_and_leave_nothing_behind():
 
 
 def test_a_probe_gets_a_smaller_answer_and_no_connection():
-    listener = Listener(Trace("host", False))
+    listener = Listener(Trace("host"))
     assert not knock(listener, make_probe(b"12345678"), "192.0.2.2")
     assert not knock(listener, make_probe(b"87654321")[:-1], "192.0.2.2")
     ((answer, address),) = listener.flush(0)
@@ -46,7 +46,7 @@ def test_a_probe_gets_a_smaller_answer_and_no_connection():
 
 @given(st.lists(st.tuples(st.integers(0, 60), st.binary(max_size=8), st.integers(0, 1200)), max_size=10))
 def test_damaged_first_packets_are_all_counted_and_none_gets_in(damage):
-    trace = Trace("host", False)
+    trace = Trace("host")
     listener, packet, total = Listener(trace), first_packet(), 0
     for at, patch, length in damage:
         for data in (whole := packet[:at] + patch + packet[at + len(patch) :]), whole[:length]:

@@ -1,0 +1,97 @@
+"""The main paper's three network experiments (its 5.1 to 5.3), played as `classroom` sessions in one process."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from ...game.brains.brain import Brain, Decision, Senses
+from ...game.cli.terminal import compile_progress, notices, print_table
+from ...game.commands import GoTo
+from ...game.session.launching import Launch
+from . import scale, summary
+from .page import write_page
+from .profile import TIME_EDGES, Profile
+
+SHORTEST = 36.0  # seconds, so that a run of 5.3 has some whole ones
+ONLY_PLAYERS = ["roles.drone.at_least=0", "roles.rover.at_least=0"]
+CLIENTS, PEOPLE = (2, 5, 8, 11), (5, 20, 50)
+UNSEEN = 15  # clients, which the fit must predict
+
+
+class Hover(Brain):
+    def start(self, senses: Senses) -> None:
+        self.order = GoTo(senses.position + np.array([0, 0, 10.0]))
+
+    def think(self, senses: Senses) -> Decision:
+        return self.order
+
+
+def repeat(folder: Path, duration: float) -> None:
+    if not SHORTEST <= duration < math.inf:
+        raise ValueError(f"--duration must be at least {SHORTEST:g} seconds, not {duration:g}.")
+    try:
+        (folder / "5.3").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"Cannot write {folder}: {error.strerror}.") from None
+
+    def play(name: str, clients: int, seconds: float, changes: list[str], brain: Brain | None = None) -> Profile:
+        path = folder / f"{name}.json"
+        notices.print(f"{path}: {clients} clients for {seconds:g} s")
+        launch = Launch(role="drone", brain=brain, profile=path, duration=seconds, changes=changes)
+        session = launch.run("classroom", clients)
+        session.run()
+        if session.error:
+            raise ValueError(session.error)
+        return Profile(path, keep_blocks=True)
+
+    with compile_progress():
+        actors = play("5.1", 3, duration / 4, [*ONLY_PLAYERS, "roles.drone.seats=1", "people=6"], Hover())
+        classroom = play("5.2", 15, duration, [])
+        grid = [
+            play(f"5.3/{clients}-clients-{people}-people", clients, duration / 12, [*ONLY_PLAYERS, f"people={people}"])
+            for clients in CLIENTS
+            for people in PEOPLE
+        ]
+        (unseen,) = scale.runs_of([play("5.3-unseen", UNSEEN, duration / 12, ONLY_PLAYERS)])
+    fit = scale.Fit(scale.runs_of(grid))
+    prediction = fit.predict(unseen.clients, unseen.properties)
+    write_page([actors], folder / "5.1.html")
+    write_page([classroom], folder / "5.2.html")
+    write_page(grid, folder / "5.3.html", prediction=prediction)
+
+    print_table({"Figure": "left", "Quantity": "left", "Here": "right", "Paper": "right"}, _beside(actors, classroom))
+    summary.say("")
+    summary.print_fit(fit)
+    summary.say(f"\n{prediction}")
+    miss = prediction.mean / unseen.mean - 1
+    summary.say(f"A run that the fit never saw sent {unseen.mean:.1f} KB/s, so the prediction is off by {miss:+.1%}.")
+    summary.say(f"The figures are in {folder}: 5.1.html, 5.2.html and 5.3.html.")
+
+
+def _beside(actors: Profile, classroom: Profile) -> list[list[object]]:
+    def hertz(numbers: list[int]) -> str:
+        return (
+            f"{np.median([rate for number in numbers for rate in actors.update_rates(number, actors.steady)]):.0f} Hz"
+        )
+
+    subjects = actors.books.actors
+    # The drone is the first client's, so it is spawned first.
+    drone, *rovers = sorted((n for n, a in enumerate(subjects) if a.cls == "Avatar"), key=lambda n: subjects[n].id)
+    people = [number for number, actor in enumerate(subjects) if actor.cls == "Person"]
+    counts = np.cumsum(actors.times.sum(axis=0))
+    median, slowest = 1000 * TIME_EDGES[1 + np.searchsorted(counts, counts[-1] * np.array([0.5, 0.99]))]
+    fit, links, sent = classroom.frame_fit, classroom.link_rates / 1000, classroom.rates[:, 0] / 1000
+    assert fit
+    share = float(np.median(fit["x"] / fit["y"]))
+    return [
+        ["11", "Updates of the hovering drone", hertz([drone]), "10 Hz"],
+        ["11", "Of the rovers", hertz(rovers), "over 75 Hz"],
+        ["11", "Of the people", hertz(people), "50 Hz"],
+        ["12", "Replication time, median and p99", f"{median:.3f}, {slowest:.3f} ms", "under 0.03, 0.08 ms"],
+        ["13A", "To one client, median and peak", f"{np.median(links):.1f}, {links.max():.1f} KB/s", "8, 25 KB/s"],
+        ["13A", "To all clients", f"{np.median(sent):.1f}, {sent.max():.1f} KB/s", "not stated"],
+        ["13B", "Frame size, in KB", f"{fit['intercept'] / 1000:.2f} + {fit['slope']:.2f} x", "0.0096 + 2.13 x"],
+        ["13C", "The properties' share", f"{share:.0%}", "under 50%"],
+        ["14", "Host's output over its input", f"{np.divide(*classroom.mean_rates):.1f}", "just over 1"],
+    ]
