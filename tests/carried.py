@@ -134,7 +134,7 @@ class CarrierTests:
         task = ada.senses.tasks.request("fetch", {"what": "tea"}, lease=3)
         room.until(lambda: task.state == "working")
         first, second = (bo, cy) if bo.senses.tasks.held else (cy, bo)
-        first.senses.simulation.bodies["crashed"][first.senses.vehicle.index] = True
+        first.senses.vehicle.wreck()
         room.until(lambda: second.senses.tasks.held)
         assert not first.senses.tasks.held
         second.senses.tasks.finish({"cups": 2})

@@ -21,6 +21,10 @@ class String(IdlStruct, typename="std_msgs::msg::dds_::String_"):
         length = int.from_bytes(data[4:HEADER], "little" if data[1] & 1 else "big")
         return Unchecked(data[HEADER : HEADER + length - 1])
 
+    @classmethod
+    def deserialize_key(cls, *_: Any, **__: Any) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """Asked for when a writer leaves. The type has no key."""
+
 
 @dataclass
 class Unchecked:

@@ -77,10 +77,10 @@ class Equipment:
         """Wreck a vehicle that has been shot down, and tell the host of crashes and respawns."""
         if not (kit := self.kit):
             return
-        vehicle, sound = self.senses.vehicle, kit.health > 0
+        sound = kit.health > 0
         self._replacing &= not sound
         if not (sound or self._wrecked or self._replacing):
-            vehicle.simulation.bodies["crashed"][vehicle.index] = True
+            self.senses.vehicle.wreck()
         if self.senses.crashed != self._wrecked:
             self._wrecked, self._replacing = not self._wrecked, self._wrecked
             kit.report(self._wrecked)

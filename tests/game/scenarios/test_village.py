@@ -138,7 +138,7 @@ def test_a_loitering_drone_is_tracked_shot_down_and_replaced_without_charges():
     brain.order = Respawn()
     game.wait(3)
     assert senses.read("kit") == (100, 0) and not senses.crashed and game.armoury.losses == 1
-    senses.simulation.bodies["crashed"][senses.vehicle.index] = True
+    senses.vehicle.wreck()
     outcome, metrics = game.finish()
     assert (outcome, metrics["vehicles_lost"]) == ("lost", 2)
 

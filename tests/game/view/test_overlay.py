@@ -8,7 +8,9 @@ def test_a_request_shows_on_the_hud_and_one_key_accepts_it(window):
     pilot.keys("key", "g")
     pilot.see("strike 5")  # as the holder, on the timeline
     pilot.see("Drop a charge")
-    pilot.keys("key", "Escape")
-    pilot.click("End the match")
+
+
+def test_solo_play_ends_on_the_results_with_the_objectives_and_tasks(window):
+    pilot = window("play", "village", "--role", "strike", "--set", "time_limit=9")
     pilot.see("Targets total")
-    assert pilot.shows("TASKS") and pilot.shows("Commander  0 / 1")
+    assert pilot.shows("Commander  0 / 1") and pilot.shows("Strike the")

@@ -43,7 +43,7 @@ class Lookout:
             elif id in seen:
                 tasks.describe(task, describe(seen[id]))
         asked = [task.details.get("target") for task in mine + theirs]
-        self.confirmed_at |= {id: now + SETTLE_SECONDS for id in seen if id in asked}
+        self.confirmed_at = {id: now + SETTLE_SECONDS if id in asked else at for id, at in self.confirmed_at.items()}
         targets = [target for id, target in seen.items() if target.health and now >= self.confirmed_at[id]]
         return targets[: MOST_REQUESTS - len(mine)]
 
