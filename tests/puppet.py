@@ -111,6 +111,11 @@ class Shoulder:
             state |= {field: getattr(snapshot.bodies, field)[snapshot.own].tolist() for field in fields}
         return state
 
+    def cables_of_own(self):
+        snapshot = self.window.game.snapshot
+        ends = snapshot.cables[:, :6].reshape(-1, 3)
+        return int((np.linalg.norm(ends - snapshot.bodies.position[snapshot.own], axis=1) < 0.5).sum())
+
     def camera(self):
         scene = self.window.match.scene
         axes = scene.camera.get_quat(scene.root)

@@ -13,7 +13,7 @@ class Playing:
     role: str | None = None
     """The role to take, such as drone, rover or spectator."""
     brain: str | None = None
-    """What controls the vehicle: keyboard, gamepad, vr, auto, script:FILE, zmq[:ADDRESS], mavlink[:ADDRESS],
+    """What controls the vehicle: keyboard, gamepad[:N], vr, auto, script:FILE, zmq[:ADDRESS], mavlink[:ADDRESS],
     ardupilot[:N], px4[:N] or village:FILE. Without it: keyboard and gamepad in a window, or else auto."""
     duration: Annotated[float | None, Parameter(metavar="SECONDS")] = None
     """Stop after this many seconds of play."""

@@ -126,7 +126,7 @@ class Course(Scenario):
         if ahead == len(gates):
             return replace(snapshot, objective=f"Finished in {mine.seconds:.2f} s")
         clock = f"Gate {ahead + 1} of {len(gates)}    {max(snapshot.time - mine.began, 0) if ahead else 0:.1f} s"
-        label = "Land here" if gates[ahead].kind == "landing" else str(ahead + 1)
+        label = "Land here" if gates[ahead].kind == "landing" else f"Gate {ahead + 1}"
         marker = Marker(tuple(self.centres[ahead].tolist()), label, "mine")
         return replace(snapshot, objective=gates[ahead].hint or clock, overlay=Overlay(markers=(marker,)))
 

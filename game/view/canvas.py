@@ -15,7 +15,6 @@ from panda3d.core import (
     OmniBoundingVolume,
     OrthographicLens,
     Texture,
-    TextureStage,
     TransparencyAttrib,
 )
 
@@ -110,11 +109,11 @@ class Canvas:
         def build() -> NodePath:
             node = _card(0, rect.width * self.scale, -rect.height * self.scale, 0)
             node.set_texture(texture)
-            node.set_tex_scale(TextureStage.get_default(), span)
+            node.set_shader(shader("inset", "inset"))
             return node
 
-        node = self._place((texture, self.scale, span), build, rect.x, rect.y, (1, 1, 1, 0.92))
-        node.set_tex_offset(TextureStage.get_default(), *corner)
+        node = self._place((texture, self.scale), build, rect.x, rect.y, (1, 1, 1, 0.92))
+        node.set_shader_input("part", (*corner, span))
 
     def picture(self, texture: Texture) -> None:
         """Cover the whole surface, cropping the texture if its shape differs."""

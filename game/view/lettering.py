@@ -63,6 +63,8 @@ def _font(name: str, pixels: int) -> DynamicTextFont:
     font = DynamicTextFont(_face(name))
     font.pixels_per_unit = pixels
     font.scale_factor = 1
+    # Not quite white, so that pages are RGBA. An alpha-only page's border is opaque, and shows beside edge glyphs.
+    font.bg = (1, 1, 0.99, 0)
     font.line_height = 1.35
     return font
 

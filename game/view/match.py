@@ -97,7 +97,8 @@ class MatchView:
         hud.banner(canvas, 0.26 * canvas.height, snapshot.status, urgent=True)
         watching = f"Watching {bodies.names[row] or bodies.kinds[row]}" if row not in (None, snapshot.own) else ""
         notice, since = self._notice
-        hud.banner(canvas, canvas.height - 54, notice if now - since < NOTICE_SECONDS else watching)
+        hud.banner(canvas, hud.MARGIN + 42, notice if now - since < NOTICE_SECONDS else "")
+        hud.banner(canvas, canvas.height - 54, watching)
         if snapshot.lobby.chat != self._chat[0]:
             self._chat = (snapshot.lobby.chat, now)
         if self._draft is not None or now - self._chat[1] < CHAT_SECONDS:

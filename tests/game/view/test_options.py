@@ -54,3 +54,12 @@ def test_a_transmitter_is_calibrated_flies_rumbles_on_a_crash_and_is_safe_to_unp
     assert player.pad("shakes")
     player.pad("unplug")
     player.see("POSITION HOLD")
+
+
+def test_the_attach_key_hooks_a_crate_in_a_session(window):
+    player = window("play", "shared-load")
+    player.see("POSITION HOLD")
+    player.blindfold(True)
+    before = player.cables_of_own()
+    player.keys("key", "f")
+    until(lambda: player.cables_of_own() == before + 1)
