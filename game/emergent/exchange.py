@@ -28,8 +28,8 @@ class Thread:
     """One body's reports, in either direction."""
 
     heard_at: float  # our tick when orders last came
+    keyed: int  # the tick of its latest keyframe
     ordered: int = 0  # the tick up to which its orders are known
-    keyed: int = -1  # the tick of its latest keyframe
     sent_at: float = -math.inf
     inbox: deque[Report] = field(default_factory=lambda: deque(maxlen=64))
     recent: deque[bytes] = field(default_factory=lambda: deque(maxlen=REPEATS))  # own orders, tick by tick
@@ -43,7 +43,8 @@ class Exchange:
 
     def __init__(self, frame: Frame, island: SharedIsland, clock: Clock, peer: int, rate: float) -> None:
         self.frame, self.island = frame, island
-        self.threads = {id: Thread(clock.now + frame.period) for id in island.bodies}
+        # A keyframe from before the island formed is staler than what each machine already has.
+        self.threads = {id: Thread(clock.now + frame.period, frame.since - 1) for id in island.bodies}
         self._clock, self._peer, self._rate = clock, peer, rate
 
     def step(self) -> Iterator[Report]:

@@ -49,7 +49,7 @@ BODY = np.dtype(
         ("memory", "f8", 17),  # the controller's own
         ("order", "f8", 5),  # the command's fields
         ("radius", "f8"),  # of a sphere about the centre of mass that holds the whole body
-        ("clearance", "f8"),  # m to the nearest terrain or building, at least
+        ("clearance", "f8"),  # m down to the terrain, or to a building if one is close
         ("controls", "f8", 2),  # for the vehicle's parts inside Bullet
         ("core", "f8"),  # the furthest it may move in one step of Bullet's
         ("rest_height", "f8"),

@@ -83,14 +83,16 @@ def review(
         longest = max(longest, reach + LINGER)
         if body.remote:
             continue
+        gap = 0.0
         if not body.asleep:
-            clearance = (position[2] - terrain_at(grid, heights, position[0], position[1])) * grid.level
+            clearance = position[2] - terrain_at(grid, heights, position[0], position[1])
+            gap = clearance * grid.level  # to the terrain, were it as steep here as anywhere
             search = min(clearance, reach + 3.0)
             if position[2] - search < grid.top:
                 nearest = distance_to_boxes(grid, starts, boxes, position, max(search, 0.0))
                 clearance = nearest if nearest < search else clearance
-            body.clearance = clearance
-        if body.asleep or body.clearance < reach + (LINGER if body.in_bullet else 0.0):
+            body.clearance, gap = clearance, min(gap, clearance)
+        if gap < reach + (LINGER if body.in_bullet else 0.0):
             scratch[row, FLAGS] = TOUCHING
 
     join_near_pairs(bodies, scratch, 4.0 * longest, horizon)

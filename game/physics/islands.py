@@ -56,6 +56,7 @@ class Islands:
         if self._world is None:
             if not len(rows):
                 return
+            core.TransformState.garbage_collect()  # for simulations that ended before their first collection
             self._world = bullet.BulletWorld()
             self._world.set_force_update_all_aabbs(False)
             self._scenery = Scenery(self._ground, self._world)

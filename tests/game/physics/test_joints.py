@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from digital_battle.game import Simulation
-from digital_battle.game.commands import Hold, Motors, Velocity
+from digital_battle.game.commands import Hold, Motors, Sticks, Velocity
 from digital_battle.game.simulation import EdgeCondition
 from digital_battle.game.vehicles import load_definition
 
@@ -92,6 +92,17 @@ def test_a_clamp_keeps_its_pose_and_the_drone_trims_out_an_off_centre_load():
     assert load.position[0] - drone.position[0] == approx([0, 0.05, -0.3], abs=0.005)
     assert load.rotation == approx(drone.rotation, abs=0.005)
     assert thrust(drone)[0] == approx((DRONE.mass + PARCEL.mass) * G, rel=0.01)
+
+
+def test_a_clamp_between_touching_hulls_leaves_no_stale_contact():
+    sim = Simulation("flat")
+    rover, crate = sim.spawn("rover", [0, 0, 0]), sim.spawn(CRATE, [0, 0, 0.71])
+    sim.step(30)
+    sim.attach("clamp", rover, crate)
+    for sticks in (Sticks(0.05, 1), Sticks(-0.4, -1)):
+        rover.command(sticks)
+        sim.step(600)
+    assert crate.rotation == approx(rover.rotation, abs=0.005)
 
 
 def test_a_hinge_swings_as_a_compound_pendulum_about_the_first_bodys_left_axis():
