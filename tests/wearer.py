@@ -86,7 +86,18 @@ class Shoulder(puppet.Shoulder):
 
         event, buffer = getattr(xr, layout)(**fields), xr.EventDataBuffer()
         ctypes.memmove(ctypes.byref(buffer), ctypes.byref(event), ctypes.sizeof(event))
-        self.window._controls.headset.session.hear(buffer)
+        poll, pending = xr.poll_event, [buffer]
+        xr.poll_event = lambda instance: pending.pop() if pending else poll(instance)
+
+    def blind(self, lost):
+        """Monado's remote headset is always tracked, so strike the flags from its answers."""
+        import xr
+
+        def locate_views(*arguments):
+            state, views = xr.functions.locate_views(*arguments)
+            return xr.ViewState() if lost else state, views
+
+        xr.locate_views = locate_views
 
     def in_headset(self):
         session = self.window._controls.headset.session

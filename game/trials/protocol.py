@@ -31,7 +31,7 @@ class Question(Table, frozen=True):
     """With no `scale`, the answer is text."""
 
     name: Name
-    text: Line
+    text: Annotated[str, Meta(min_length=1, max_length=1000)]
     scale: tuple[Mark, Mark] | None = None
     ends: tuple[Line, Line] = ("low", "high")
 

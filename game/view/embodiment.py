@@ -26,13 +26,14 @@ from .inputs import Action, Reading
 from .match import MOST_COASTING, MatchView
 from .mesh import lathe, rod
 from .models import model
-from .palette import ACCENT, BAD, GLASS, GOOD, INK
+from .palette import BAD, GLASS, GOOD, INK
 from .scene import Scene, Viewpoint
 
 FIELD_OF_VIEW = 66.0  # degrees from top to bottom, on a desktop
 LOOK_SPEED = 1.2  # rad/s
 EDGE = 0.06  # of the window, within which the mouse turns the view
 PROBLEM_SECONDS = 10.0
+BEAM = (0.05, 0.45, 1.0, 1.0)  # which shows against sand
 KEYS = "W A S D walk   Q E turn   Space Shift look   Click point   1-6 or Tab choose   F lift   Hold Z teleport"
 RIDING_KEYS = "W A S D move   Q E turn   Space Shift climb   Click to let go"
 
@@ -237,7 +238,7 @@ class EmbodiedView(MatchView):
             size = 0.007 * math.dist(head.position, aim.end) + 1e-3
             self._spot.set_scale(*((0.35, 0.35, 0.08) if teleporting else (size,) * 3))
             for node in (self._beam, self._spot):
-                node.set_color(ACCENT if not teleporting else GOOD if aim.valid else BAD)
+                node.set_color(BEAM if not teleporting else GOOD if aim.valid else BAD)
 
     def _explain(self, canvas: Canvas, now: float) -> None:
         """Say for a while why the headset shows nothing."""

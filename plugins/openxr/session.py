@@ -91,11 +91,9 @@ class Session:
     def _poll(self) -> None:
         with suppress(xr.EventUnavailable):
             while True:
-                self.hear(xr.poll_event(self._runtime.instance))
+                self._hear(xr.poll_event(self._runtime.instance))
 
-    def hear(self, event: Any) -> None:
-        """Act on one of the runtime's events."""
-
+    def _hear(self, event: Any) -> None:
         def read(layout: Any) -> Any:
             return ctypes.cast(ctypes.byref(event), ctypes.POINTER(layout)).contents
 

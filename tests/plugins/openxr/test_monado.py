@@ -2,6 +2,7 @@
 
 import math
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -27,12 +28,13 @@ class Monado:
         self.env = display | {
             "XDG_RUNTIME_DIR": folder,
             "XDG_CONFIG_HOME": folder,
-            "XR_RUNTIME_JSON": str(Path(program).parents[1] / "share/openxr/1/openxr_monado.json"),
+            "XR_RUNTIME_JSON": str(Path(program).resolve().parents[1] / "share/openxr/1/openxr_monado.json"),
             "VK_ICD_FILENAMES": str(next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*"))),
             "P_OVERRIDE_ACTIVE_CONFIG": "remote",
             "XRT_NO_STDIN": "1",
             "XRT_COMPOSITOR_FORCE_XCB": "1",
             "XRT_COMPOSITOR_COMPUTE": "0",
+            "XRT_COMPOSITOR_DEFAULT_FRAMERATE": "15",
             "XRT_COMPOSITOR_SCALE_PERCENTAGE": "35",
         }
         self.process = None
@@ -198,10 +200,31 @@ def test_play_goes_on_in_the_window_whenever_the_runtime_is_missing_dies_or_quit
     monado.start()
     tracking(person, "tracked")
 
+    person.blind(True)
+    tracking(person, "lost")
+    person.blind(False)
+    tracking(person, "tracked")
+    person.tell("EventDataSessionStateChanged", {"state": 7})  # LOSS_PENDING
+    tracking(person, "desktop")
+    tracking(person, "tracked")
+
     person.exit_vr()  # through STOPPING and IDLE to EXITING
     until(lambda: person.shows("VR was closed from the headset"))
     person.hold("w", lambda: person.place("walker")[0] > 1)
-    assert person.log.read_text().count("Playing in the window") == 3
+    assert person.log.read_text().count("Playing in the window") == 4
+
+
+def test_doctor_tells_a_ready_headset_from_no_headset_and_from_no_runtime(monado):
+    def diagnosis(prelude="", **env):
+        code = f"import xr; {prelude}\nfrom digital_battle.plugins.openxr import diagnose; print(diagnose().text)"
+        return subprocess.check_output([*monado.prefix, sys.executable, "-c", code], env=monado.env | env, text=True)
+
+    monado.start()
+    assert diagnosis() == "Monado: Remote HMD is ready for VR.\n"
+    assert diagnosis(XR_RUNTIME_JSON="absent.json").startswith("No OpenXR runtime")
+    # Monado's remote headset is always there, so ask it for a handheld display.
+    handheld = "xr.SystemGetInfo = lambda _, make=xr.SystemGetInfo: make(xr.FormFactor.HANDHELD_DISPLAY)"
+    assert diagnosis(handheld) == "The OpenXR runtime finds no headset.\n"
 
 
 def test_a_headset_flies_its_own_drone_in_any_scenario(monado, wear):
