@@ -119,14 +119,14 @@ def run(
     sessions.conduct(lambda launch: launch.run(scenario, clients, link), playing, staging, headless=True)
 
 
+for command in registry.names("commands"):
+    app.command(registry.load("commands", command), name=command, sort_key=10)
 for order, tool in enumerate((tools.new, tools.check, tools.schema, tools.doctor), 20):
     app.command(tool, sort_key=order)
 app.register_install_completion_command()
 
 
 def main() -> None:
-    for name in registry.names("commands"):
-        app.command(registry.load("commands", name), name=name, sort_key=10)
     try:
         app()
     except ValueError as error:
