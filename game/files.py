@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import os
 import re
 import tomllib
 from collections.abc import Iterable
@@ -35,8 +36,8 @@ def locate(what: str, name: str | Path, folder: Path) -> Path:
     built_in = {path.stem: path for path in folder.glob("*.toml")}
     if isinstance(name, str) and name in built_in:
         return built_in[name]
-    path = Path(name).expanduser()
-    if path.is_file() or path.suffix:
+    path = Path(os.path.expanduser(name))  # Path's own methods raise for an unknown ~user or an overlong name
+    if os.path.isfile(path) or path.suffix:
         return path
     raise unknown(what, str(name), built_in)
 

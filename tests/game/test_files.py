@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from digital_battle.game.files import MAX_BYTES, Table, load_toml
+from digital_battle.game.files import MAPS, MAX_BYTES, Table, load_toml, locate, read_toml
 
 
 class Wheel(Table):
@@ -63,3 +63,9 @@ def test_a_damaged_file_loads_or_names_itself(load, place, damage):
         assert isinstance(load(content[:place] + damage + content[place:]), Cart)
     except ValueError as error:
         assert "cart.toml" in str(error)
+
+
+@pytest.mark.parametrize("name", ["~nobody-of-this-name/map.toml", "x" * 5000, "x" * 5000 + ".toml"], ids=range(3))
+def test_a_name_that_no_file_can_have_is_refused_by_name(name):
+    with pytest.raises(ValueError, match=name[:20]):
+        read_toml(locate("map", name, MAPS))
