@@ -80,6 +80,7 @@ class Simulation:
         """Advance by exactly this many ticks."""
         if not ((type(ticks) is int or isinstance(ticks, Integral)) and ticks >= 0):
             raise ValueError(f"ticks must be a whole number, 0 or more, not {ticks!r}.")
+        ticks = int(ticks)  # a narrow NumPy integer would wrap
         for watcher in self.before_step:
             watcher()
         bodies, islands, lines, dt, substeps = self.bodies, self._islands, self.joints.lines, self._dt, self._substeps
@@ -87,7 +88,7 @@ class Simulation:
             if self._members_changed:
                 self._review()
             advance(bodies, islands.questions, ticks / self.rate)
-            self.tick += int(ticks)
+            self.tick += ticks
             return
         for substep in range(self.tick * substeps, (self.tick + ticks) * substeps):
             for vehicle in self._driven:

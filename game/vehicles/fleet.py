@@ -34,6 +34,9 @@ class _Column:
             return self  # pyright: ignore[reportReturnType]
         return fleet.simulation.bodies[self._name][fleet.index].copy()
 
+    def __set__(self, fleet: Fleet, value: object) -> None:
+        raise AttributeError(f"A fleet's {self._name} is read-only. Change its state with place() or reset().")
+
 
 class Fleet:
     """Made by `Simulation.spawn` and `Simulation.fleet`. Index it as an array to get a smaller fleet."""

@@ -178,3 +178,18 @@ def test_a_bad_value_names_its_cause_and_changes_nothing(call, message):
     with pytest.raises(ValueError, match=message):
         call(sim, drones)
     assert sim.state_hash() == before
+
+
+def test_a_narrow_numpy_integer_steps_that_many_ticks():
+    sim = Simulation("flat")
+    sim.spawn("quadcopter", (0, 0, 5))
+    for _ in range(3):
+        sim.step(np.int8(100))
+    assert sim.tick == 300
+
+
+def test_assigning_to_a_fleets_state_is_refused_and_hides_nothing():
+    drone = Simulation("flat").spawn("quadcopter", (0, 0, 5))
+    with pytest.raises(AttributeError, match="place"):
+        drone.position = (0, 0, 1)
+    assert drone.position.tolist() == [[0, 0, 5]]
