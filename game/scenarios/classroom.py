@@ -62,8 +62,14 @@ class Classroom(FreeFlight):
             rovers = sum(
                 max(role.seats, role.at_least) for name, role in self.settings.roles.items() if self.drives(name)
             )
-            return self.on_road(number / rovers)
+            return self.on_road(number / max(1, rovers))
         return super().start(role, number)
+
+    def first_number(self, role: str) -> int:
+        """Rovers are numbered in one run, in whatever order players come, so that no two share a start."""
+        roles = self.settings.roles
+        order = sorted(roles, key=self.drives)
+        return 1 + sum(max(roles[name].seats, roles[name].at_least) for name in order[: order.index(role)])
 
     def brain(self, avatar: Avatar, match: Match) -> Brain:
         if self.drives(avatar.seat):

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -18,3 +20,16 @@ def test_everyone_moves_and_is_drawn_truly_within_the_bandwidth(link, bound):
     assert 0 < metrics["remote_error_p99_m"] <= bound
     assert metrics["remote_trail_max_s"] <= 0.1 + (0.1 if link else 0) + 1e-3
     assert metrics["client_kb_per_s_median"] <= 4 and metrics["client_kb_per_s_peak"] <= 12.5
+
+
+def test_a_class_may_have_no_rovers():
+    session = Launch(duration=0.1, changes=["roles.rover.seats=0", "roles.rover.at_least=0"]).run("classroom", 1)
+    session.run()
+    assert session.report()["metrics"]["vehicles"] == 8
+
+
+def test_no_two_rovers_share_a_start_in_whatever_order_players_come():
+    session = Launch(changes=["roles.drone.at_least=0", "roles.rover.at_least=0"]).run("classroom", 0)
+    session.driver.run(until=lambda: session.matches)
+    avatars = [session.referee.spawn(role) for role in ["rover", *["drone"] * 6, *["rover"] * 6]]
+    assert min(np.linalg.norm(a.position - b.position) for a, b in combinations(avatars, 2)) > 3
