@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import socket
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ from .player import Player
 from .referee import Referee
 from .session import Session
 from .snapshot import Lobby
+
+log = logging.getLogger(__name__)
 
 RUN_SECONDS = 60.0  # how long `run` plays a scenario that has no end of its own
 
@@ -63,6 +66,12 @@ class Launch:
         matches = 1 if self.headless or self.duration else None
         host = Host(referee, scenario, name=title, players=players, matches=matches, code=code)
         self._check_role(host)
+        mine = not self.headless and self.role != SPECTATOR
+        seats = min(host.level.max_players, sum(host.level.roles.values())) - mine
+        if players and players > seats:
+            log.warning(
+                "--players %d is more than the %d free seats. The rest must join as spectators.", players, seats
+            )
         with ExitStack() as resources:
             driver = resources.enter_context(UdpDriver())
             address = driver.listen(host, port, lan)
