@@ -25,7 +25,7 @@ def test_mouse_and_keyboard_send_the_rover_teleport_and_take_over_the_scout(disp
         assert person.outlook()["tool"] == 1 and person.shows("Rover: no orders")
         person.xdotool("mousemove", 320, 180, "click", 1)
         until(lambda: person.shows("Rover: done"), "the rover to arrive")
-        assert math.dist(person.place("rover")[:2], (ahead, 0)) < 1.7
+        assert math.dist(person.place("rover")[:2], (ahead, 0)) < 1.5 + math.sqrt(0.5)  # of the nearest cell
 
         person.xdotool("mousemove", 320, 240)
         person.keys("keydown", "z")
