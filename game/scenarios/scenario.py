@@ -28,14 +28,14 @@ if TYPE_CHECKING:
 RoleName = Annotated[str, Meta(min_length=1, max_length=24)]
 
 
-class Role(Table):
+class Role(Table, frozen=True):
     vehicle: str
     seats: Annotated[int, Meta(ge=0, le=256)] = 1
     #: Built-in brains make up this many vehicles, and players take over from them.
     at_least: Annotated[int, Meta(ge=0, le=4096)] = 0
 
 
-class Settings(Table):
+class Settings(Table):  # pyright: ignore[reportGeneralTypeIssues]  # msgspec passes `frozen` down by itself
     """The keys of every scenario file. Rules with keys of their own subclass this."""
 
     rules: str
