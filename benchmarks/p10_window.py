@@ -5,17 +5,22 @@ It needs a display. With none:
     xvfb-run -s "-screen 0 1280x720x24" python benchmarks/p10_window.py
 """
 
+import os
+import tempfile
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 
 from digital_battle.game.brains.manual import Controls
 from digital_battle.game.session.snapshot import Bodies, Snapshot
+from digital_battle.game.settings import settings
 from digital_battle.game.view.window import Window
 from digital_battle.game.world import load_map
 
-FRAMES = 60
+FRAMES = 40
+STEP = np.array([0, 0.05, 0])
 NORTH = (0.5**0.5, 0, 0, 0.5**0.5)
 
 
@@ -57,13 +62,16 @@ def main():
     in_panda = []
     window._render, window._pump = stopwatch(window._render, in_panda), stopwatch(window._pump, in_panda)
     print(window.surface.get_gsg().driver_renderer)
-    print(f"{'view':<22}{'vehicles':>9}{'fps':>7}{'CPU ms':>8}{'Python ms':>11}")
-    for name, count, *place in (
-        ("the square", 16, 0, 0, 1.5),
-        ("the main street", 16, 30, -90, 1.5),
-        ("25 m over the village", 16, 10, -110, 25),
-        ("the square", 500, 0, 0, 1.5),
+    print(f"{'preset':<8}{'view':<22}{'vehicles':>9}{'fps':>7}{'CPU ms':>8}{'Python ms':>11}")
+    for preset, name, count, *place in (
+        ("low", "the square", 16, 0, 0, 1.5),
+        ("low", "the main street", 16, 30, -90, 1.5),
+        ("low", "25 m over the village", 16, 10, -110, 25),
+        ("low", "the square", 500, 0, 0, 1.5),
+        ("medium", "the square", 16, 0, 0, 1.5),
+        ("high", "the square", 16, 0, 0, 1.5),
     ):
+        settings().change(quality=preset)
         game.snapshot = snapshot(world, count, *place)
         for _ in range(5):
             window.frame()
@@ -71,14 +79,15 @@ def main():
         clocks = (time.perf_counter, time.process_time, time.thread_time)
         began = [clock() for clock in clocks]
         for _ in range(FRAMES):
-            game.snapshot.bodies.position[:, 1] += 0.05
+            bodies = game.snapshot.bodies
+            game.snapshot = replace(game.snapshot, bodies=replace(bodies, position=bodies.position + STEP))
             window.frame()
         wall, cpu, thread = ((clock() - then) / FRAMES for clock, then in zip(clocks, began, strict=True))
-        print(
-            f"{name:<22}{count:>9}{1 / wall:>7.1f}{1000 * cpu:>8.0f}{1000 * (thread - sum(in_panda) / FRAMES):>11.2f}"
-        )
+        python = thread - sum(in_panda) / FRAMES
+        print(f"{preset:<8}{name:<22}{count:>9}{1 / wall:>7.1f}{1000 * cpu:>8.0f}{1000 * python:>11.2f}")
     window.close()
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as os.environ["DIGITAL_BATTLE_CONFIG"]:  # The user's own settings stay.
+        main()

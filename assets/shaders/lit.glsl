@@ -1,4 +1,7 @@
 // Lights a vertex, leaving only the shadow for each pixel to work out. Needs light.glsl.
+#if defined(ROCK) && !defined(SHADOW) && !defined(TEXTURED)
+flat
+#endif
 out vec3 ambient;
 out vec3 direct;
 out vec3 from_sun;

@@ -10,6 +10,11 @@ out vec4 tint;
 
 const vec3 BREEZE = vec3(0.7, 0.3, 0.0);
 const float DRAG = 1.8;
+#ifdef TEXTURED
+const float NEAREST = 2.2;  // radii from the eye
+#else
+const float NEAREST = 5.0;
+#endif
 
 void main() {
     vec4 birth = texelFetch(puffs, 3 * gl_InstanceID), flight = texelFetch(puffs, 3 * gl_InstanceID + 1);
@@ -18,7 +23,7 @@ void main() {
     vec3 centre = birth.xyz + flight.xyz * (1.0 - exp(-DRAG * age)) / DRAG + (BREEZE * spent + vec3(0, 0, look.y)) * age;
     float radius = look.x * (0.2 + 0.8 * sqrt(spent)), range = distance(centre, eye());
     // A puff at the lens would blind the player, and cost a whole screen of blending.
-    float opacity = look.w * min(10.0 * spent, 1.0) * (1.0 - spent) * smoothstep(2.2, 4.5, range / radius);
+    float opacity = look.w * min(10.0 * spent, 1.0) * (1.0 - spent) * smoothstep(NEAREST, NEAREST + 2.3, range / radius);
     vec3 albedo = mix(vec3(1.0, 0.89, 0.73), vec3(0.16, 0.16, 0.18), look.z);
     vec4 air = haze(centre);
     vec3 lit = albedo * (from_below + beam * sunshine(centre) * (0.6 + 0.2 * p3d_Vertex.y));

@@ -9,6 +9,9 @@ in vec4 slope;
 in vec4 ground;
 in vec4 air;
 in float openness;
+#if defined(ROCK) && !defined(SHADOW) && !defined(TEXTURED)
+flat  // Facets keep distant hills crisp for nothing.
+#endif
 in vec3 ambient;
 in vec3 direct;
 in vec3 from_sun;

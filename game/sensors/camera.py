@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
+import msgspec
 import numpy as np
 from msgspec import Meta
 
@@ -101,8 +102,11 @@ class Camera(Sensor):
         focal_length = width / 2 / math.tan(settings.field_of_view / 2)
         upright = 2 * math.atan(height / 2 / focal_length)
         layout = self.simulation.map.layout
+        designs = [msgspec.structs.asdict(vehicle.definition) | {"sensors": ()} for vehicle in self.simulation.vehicles]
         job = shared_renderer().submit(
-            Exposure(layout, settings.size, position, rotation, upright, self._subjects(), settings.segmentation)
+            Exposure(
+                layout, settings.size, position, rotation, upright, self._subjects(), settings.segmentation, designs
+            )
         )
 
         @cache
@@ -124,7 +128,7 @@ class Camera(Sensor):
         return develop
 
     def _subjects(self) -> list[Subject]:
-        bodies, kinds = self.simulation.bodies, [vehicle.definition.kind for vehicle in self.simulation.vehicles]
+        bodies = self.simulation.bodies
         others = bodies[(bodies["kind"] != EMPTY) & (bodies["id"] != self.body["id"])]
         columns = (others[field].tolist() for field in ("id", "kind", "position", "rotation", "actuators"))
-        return [Subject(id, kinds[kind], *state) for id, kind, *state in zip(*columns, strict=True)]
+        return [Subject(*state) for state in zip(*columns, strict=True)]

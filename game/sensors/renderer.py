@@ -16,7 +16,7 @@ import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from enum import IntEnum
 from functools import cache
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from msgspec import Struct, msgpack
 
@@ -40,7 +40,7 @@ class Subject(Struct, array_like=True):
     """A body in the simulation."""
 
     id: int
-    kind: str
+    design: int  # which of the exposure's
     position: Vector
     rotation: Quaternion
     actuators: tuple[float, float, float, float]
@@ -56,6 +56,7 @@ class Exposure(Struct):
     vertical_field_of_view: float
     subjects: list[Subject]
     segmentation: bool
+    designs: list[dict[str, Any]]  # vehicles' definitions, as tables
 
 
 class Plates(Struct):

@@ -10,6 +10,7 @@ import numpy as np
 from panda3d.core import BitMask32, Camera, GraphicsOutput, NodePath, Texture, TransparencyAttrib
 
 from ..session.snapshot import Bodies
+from ..vehicles.vehicle import build_definition
 from ..view import graphics
 from ..view.scene import Scene, Viewpoint
 from ..world.generation import generate
@@ -35,9 +36,10 @@ class Studio(Scene):
 
     def photograph(self, exposure: Exposure) -> Plates:
         subjects, count = exposure.subjects, len(exposure.subjects)
+        designs = [build_definition(tables, "a vehicle") for tables in exposure.designs]
         bodies = Bodies(
             ids=np.array([subject.id for subject in subjects], np.int64),
-            kinds=tuple(subject.kind for subject in subjects),
+            kinds=tuple(designs[subject.design].kind for subject in subjects),
             names=("",) * count,
             owners=np.zeros(count, int),
             position=np.reshape([subject.position for subject in subjects], (count, 3)),
@@ -45,6 +47,7 @@ class Studio(Scene):
             velocity=np.zeros((count, 3)),
             actuators=np.reshape([subject.actuators for subject in subjects], (count, 4)),
             islands=np.full(count, -1),
+            definitions={subject.id: designs[subject.design] for subject in subjects},
         )
         eye = np.array(exposure.position)
         self.look(Viewpoint(eye, np.array(exposure.rotation), math.degrees(exposure.vertical_field_of_view)))

@@ -5,7 +5,7 @@ from itertools import pairwise, product
 import numpy as np
 from panda3d.core import GeomNode, LODNode, NodePath, TransparencyAttrib
 
-from ..world import Map, Road
+from ..world import Map, Material, Road
 from ..world.exact import smoothstep
 from ..world.noise import noise, rolling
 from .graphics import dress
@@ -13,7 +13,9 @@ from .mesh import geometry, grid_faces, unit
 
 TILE_CELLS = 32
 #: Every how many cells a level has a vertex, and the distance in cells up to which it is shown.
-LEVELS = ((1, 50), (2, 170), (4, 1e6))
+LEVELS = ((1, 52), (2, 150), (4, 1e6))
+#: Sand is smoother than rock, so coarser levels do for it sooner.
+SAND_LEVELS = ((1, 52), (2, 85), (4, 170), (8, 1e6))
 #: The map's edge heights carry on outwards, for drawing as for collision. Rings of vertices, in metres beyond it.
 APRON = np.array([60.0, 200, 500, 1000, 1800, 3000, 5000, 9000])
 LONGEST_SHADOW = 20.0
@@ -21,6 +23,7 @@ LONGEST_SHADOW = 20.0
 LEAST_ROCK = 0.36
 
 SAND, PALE_SAND, GRAVEL = (0.88, 0.72, 0.52), (0.93, 0.8, 0.61), (0.8, 0.62, 0.46)
+GRASS = (0.55, 0.6, 0.3)
 
 
 def build_ground(world: Map) -> NodePath:
@@ -31,7 +34,7 @@ def build_ground(world: Map) -> NodePath:
     rise_north, rise_east = np.gradient(world.heights, world.cell)
     normals = unit(np.stack([-rise_east, -rise_north, np.ones_like(x)], axis=-1))
     facing = np.dstack([normals, _openness(world)])
-    vertices = _with_apron(np.dstack([points, facing, _albedo(points, normals)]))
+    vertices = _with_apron(np.dstack([points, facing, _albedo(world, points, normals)]))
 
     ground = NodePath("ground")
     terrain = ground.attach_new_node("terrain")
@@ -39,12 +42,25 @@ def build_ground(world: Map) -> NodePath:
     for (south, north), (west, east) in product(_spans(rows), _spans(columns)):
         terrain.attach_new_node(_tile(vertices[south : north + 1, west : east + 1], world))
     for order, road in enumerate(sorted(world.roads, key=lambda road: road.kind == "road")):
-        ribbon = ground.attach_new_node(_ribbon(world, road, normals))
-        dress(ribbon, "road", "road", *["PAVED"] * (road.kind == "road"))
-        ribbon.set_transparency(TransparencyAttrib.M_alpha)
-        ribbon.set_depth_write(False)
-        ribbon.set_bin("fixed", 10 + order)
+        paved, half = road.kind == "road", road.width / 2
+        core, edge = half - 0.2, half + (1.5 if paved else 0.7)
+        for strip in ((-edge, -core), (-core, 0, core), (core, edge)) if paved else ((-edge, 0, edge),):
+            ribbon = ground.attach_new_node(_ribbon(world, road, normals, np.array(strip)))
+            dress(ribbon, "road", "road", *["PAVED"] * paved)
+            ribbon.set_transparency(TransparencyAttrib.M_alpha)
+            ribbon.set_depth_write(False)
+            ribbon.set_bin("fixed", 10 + order)
+            if paved and 0 in strip:
+                ribbon.set_tag("asphalt", str(10 + order))
     return ground
+
+
+def pave_first(ground: NodePath, first: bool) -> None:
+    """Asphalt drawn first saves shading the sand beneath it, but leaves depths slightly short. See road.vert."""
+    for asphalt in ground.find_all_matches("=asphalt"):
+        asphalt.set_depth_write(first)
+        asphalt.set_transparency(TransparencyAttrib.M_none)
+        asphalt.set_bin(*("scenery", 0) if first else ("fixed", int(asphalt.get_tag("asphalt"))))
 
 
 def _spans(count: int) -> list[tuple[int, int]]:
@@ -75,7 +91,7 @@ def _tile(vertices: np.ndarray, world: Map) -> LODNode:
     rims = (vertices[0, :, 2], vertices[-1, :, 2], vertices[:, 0, 2], vertices[:, -1, 2])
     skirt = 0.05 + max(np.abs(rim[4:] + rim[:-4] - 2 * rim[2:-2]).max(initial=0) for rim in rims)
     nearest = 0.0
-    for step, reach in LEVELS:
+    for step, reach in LEVELS if rock else SAND_LEVELS:
         rows, columns = (
             np.r_[0, 0 : n - 1 : step if n > TILE_CELLS / 2 else 1, n - 1, n - 1] for n in vertices.shape[:2]
         )
@@ -99,14 +115,19 @@ def _openness(world: Map) -> np.ndarray:
     return 1 + (0.32 * (world.heights - around) / world.cell).clip(-0.22, 0.08)
 
 
-def _albedo(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """The colour of drifting sand, and how much rock the slope lays bare."""
+def _albedo(world: Map, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """The colour of drifting sand, greener among palms, and how much rock the slope lays bare."""
     x, y, _ = np.moveaxis(points, -1, 0)
     drift, patch = rolling(x / 60, y / 45, 1, 2), noise(x / 13, y / 13, 4)
     rockiness = smoothstep(0.96, 0.78, normals[..., 2] + 0.025 * patch)
     sand = _mix(
         _mix(SAND, PALE_SAND, smoothstep(0, 0.7, drift)), GRAVEL, 0.7 * smoothstep(0.1, 0.9, 0.4 * patch - drift)
     )
+    damp = np.zeros_like(x)
+    for palm in world.boxes["centre"][world.boxes["material"] == Material.PALM, None, :2]:
+        window, east, north = world.terrain.around(palm, 12.0)
+        damp[window] += np.exp(-((east - palm[0, 0]) ** 2 + (north - palm[0, 1]) ** 2) / 30)
+    sand = _mix(sand, GRASS, 0.75 * smoothstep(0.45, 1.7, damp + 0.3 * patch))
     return np.dstack([_mix(sand, GRAVEL, rockiness), rockiness])
 
 
@@ -116,13 +137,12 @@ def _mix(
     return first + np.subtract(second, first) * share[..., None]
 
 
-def _ribbon(world: Map, road: Road, facing: np.ndarray) -> GeomNode:
+def _ribbon(world: Map, road: Road, facing: np.ndarray, across: np.ndarray) -> GeomNode:
     centre = road.points[:, :2]
     steps = np.diff(centre, axis=0)
     ends = steps[[-1, 0]] if road.closed else steps[[0, -1]]
     tangent = unit(np.vstack([ends[:1], steps]) + np.vstack([steps, ends[1:]]))
     along = np.r_[0, np.linalg.norm(steps, axis=1).cumsum()]
-    across = np.array([-1, 0, 1]) * (road.width / 2 + (1.5 if road.kind == "road" else 0.7))
     xy = centre[:, None] + across[:, None] * (tangent[:, None, ::-1] * (-1, 1))
     fade = np.ones_like(along) if road.closed or road.kind == "road" else np.minimum(along, along[-1] - along) / 4
     course = np.stack(np.broadcast_arrays(along[:, None], across, road.width / 2, fade[:, None]), axis=-1)
@@ -130,7 +150,7 @@ def _ribbon(world: Map, road: Road, facing: np.ndarray) -> GeomNode:
     return geometry(
         "road",
         grid_faces(*xy.shape[:2])[:, ::-1],
-        vertex=np.dstack([xy, world.height_at(xy) + 0.02]).reshape(-1, 3),
+        vertex=np.dstack([xy, world.height_at(xy) + (0.03 if road.kind == "road" else 0.015)]).reshape(-1, 3),
         facing=facing[row.clip(0, facing.shape[0] - 1), column.clip(0, facing.shape[1] - 1)],
         course=course.reshape(-1, 4),
     )

@@ -29,21 +29,25 @@ def rounded(boxes: np.ndarray) -> Mesh:
     return join(parts)
 
 
-def crowns(boxes: np.ndarray, dice: np.random.Generator) -> Mesh:
-    """Arching, folded fronds on each palm."""
+def crowns(boxes: np.ndarray, fine: bool) -> Mesh:
+    """Arching fronds on each palm: folded if `fine`, and otherwise a kite each."""
     along = np.linspace(0, 1, 4)
     width = np.array([0.05, 0.42, 0.36, 0.0])
-    parts = [lathe((0, 0, -0.7), (0, 0, 0.3), [(0, 0.2), (0.6, 0.45), (1, 0.2)], (0.62, 0.4, 0.18), 4)]
+    parts = [lathe((0, 0, -0.7), (0, 0, 0.3), [(0, 0.2), (0.6, 0.45), (1, 0.2)], (0.62, 0.4, 0.18), 4)] * fine
     for count, reach, rise, droop, colour in (
         (6, 2.9, 1.0, 2.3, (0.33, 0.47, 0.2)),
         (5, 2.5, 2.9, 2.3, (0.42, 0.6, 0.24)),
     ):
         spine = np.column_stack([reach * along, 0 * along, rise * along - droop * along**2])
         edge = spine + width[:, None] * (0, 1, -0.55)
-        frond = quads(np.stack([spine[:-1], spine[1:], edge[1:], edge[:-1]], axis=1), colour).paired().two_sided()
-        parts.append(frond.copies((0, 0, 0), np.arange(count) * 2 * np.pi / count + rise))
+        if fine:
+            frond = quads(np.stack([spine[:-1], spine[1:], edge[1:], edge[:-1]], axis=1), colour).paired()
+        else:
+            shoulder = (spine[1] + spine[2]) / 2
+            frond = quads([shoulder + np.array([0, 0.45, 0]), spine[0], shoulder - (0, 0.45, 0), spine[3]], colour)
+        parts.append(frond.two_sided().copies((0, 0, 0), np.arange(count) * 2 * np.pi / count + rise))
     trunks = boxes[boxes["material"] == Material.PALM]
-    return join(parts).copies(_tops(trunks), trunks["heading"], dice.uniform(0.85, 1.2, (len(trunks), 1)))
+    return join(parts).copies(_tops(trunks), trunks["heading"], 0.6 + 0.11 * trunks["half"][:, 2:].clip(max=5))
 
 
 def wiring(boxes: np.ndarray) -> Mesh:

@@ -51,7 +51,8 @@ class Puffs:
             self._emit(np.tile(place, (8, 1)), 0, 0.25 * force, DEBRIS)
         for *place, radius in seen.bursts:
             self._emit(np.tile(place, (12, 1)), (0, 0, radius), radius, SOOT, 1 + radius / 3)
-        if before // DUST_SECONDS != self._clock // DUST_SECONDS:
+        period = max(DUST_SECONDS, 8 / self.limit)  # With room for few, fewer are made, so that each lives its life.
+        if before // period != self._clock // period:
             self._raise_dust(seen)
         if before // SOOT_SECONDS != self._clock // SOOT_SECONDS:
             self._emit(seen.wrecks, 0, 0.2, SOOT)

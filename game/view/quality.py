@@ -14,7 +14,7 @@ class Preset(NamedTuple):
 
 
 LADDER = (
-    Preset("low", (), 0.55, 48),
+    Preset("low", (), 0.55, 45),
     Preset("medium", ("TEXTURED",), 1.0, 300),
     Preset("high", ("TEXTURED", "SOFT"), 2.0, 900),
 )

@@ -1,11 +1,12 @@
 """The 3D picture of a map and its bodies. It knows nothing of windows, so any surface can show it."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from panda3d.core import AntialiasAttrib, Camera, GraphicsOutput, NodePath, PerspectiveLens, Quat
+from panda3d.core import AntialiasAttrib, Camera, GraphicsOutput, NodePath, PerspectiveLens, Quat, Vec3
 
 from ..session.snapshot import Bodies, Flash
 from ..world import Map
@@ -14,7 +15,7 @@ from .bodies import Crowd
 from .cables import build_cables, curves
 from .daylight import DEFAULT_HOUR, light_up
 from .graphics import is_software, redress
-from .ground import build_ground
+from .ground import build_ground, pave_first
 from .happenings import Witness
 from .palette import Colouring, body_colours
 from .puffs import Puffs
@@ -49,7 +50,8 @@ class Scene:
         self._surface = surface
         self._shadows = Shadows(surface, self.root, world)
         scenery, casters = build_scenery(world)
-        for part in (scenery, build_ground(world), build_sky()):
+        self._ground = build_ground(world)
+        for part in (scenery, self._ground, build_sky()):
             part.reparent_to(self.root)
         casters.reparent_to(self._shadows.casters)
         self._crowd = Crowd(self.root, self._shadows.casters)
@@ -91,14 +93,14 @@ class Scene:
     def look(self, viewpoint: Viewpoint) -> None:
         """Place the camera."""
         self._viewpoint = viewpoint
-        rotation = Quat(*viewpoint.rotation)
-        self._head.set_pos_quat(tuple(viewpoint.position), rotation)
-        height = 2 * np.tan(np.radians(viewpoint.field_of_view) / 2)
+        position, rotation = Vec3(*viewpoint.position.tolist()), Quat(*viewpoint.rotation.tolist())
+        self._head.set_pos_quat(position, rotation)
+        height = 2 * math.tan(math.radians(viewpoint.field_of_view) / 2)
         self.lens.set_film_size(height * self._surface.get_x_size() / max(self._surface.get_y_size(), 1), height)
         self.lens.set_focal_length(1)
         # From higher up the ground in view is wider, so the sharp shadows spread.
-        reach = 18.0 if viewpoint.position[2] - self.map.height_at(viewpoint.position[:2]) < 8 else 40.0
-        self._shadows.follow(viewpoint.position + 0.6 * reach * np.array(rotation.get_right()), reach)
+        reach = 18.0 if position.z - self.map.height_at(viewpoint.position[:2]) < 8 else 40.0
+        self._shadows.follow(position + rotation.get_right() * (0.6 * reach), reach)
 
     def show(
         self,
@@ -113,7 +115,7 @@ class Scene:
         self._crowd.draw(bodies, body_colours(bodies, colouring), eye, elapsed, self._viewpoint.inside)
         happenings = self._witness.watch(bodies, self._crowd.drives, self._crowd.ranges, flashes, elapsed)
         self._puffs.advance(happenings, eye, elapsed)
-        if self._volume or self._sound:
+        if elapsed and (self._volume or self._sound):
             self._sound = self._sound or Sound()
             self._sound.play(happenings, eye, self._viewpoint.rotation, self._volume)
         self._cables.node().remove_all_children()
@@ -153,5 +155,7 @@ class Scene:
         redress(self.root, preset.options)
         self.camera.node().lod_scale = preset.detail**-2  # Panda3D multiplies the squared distance by it.
         self._crowd.detail = preset.detail
-        self._shadows.refine("TEXTURED" in preset.options)
+        plain = "TEXTURED" not in preset.options
+        self._shadows.refine(not plain)
+        pave_first(self._ground, plain)
         self._puffs.limit = preset.puffs

@@ -1,6 +1,7 @@
 """Rotors, engines and impacts: synthesised here, and placed round the listener by OpenAL."""
 
 import io
+import os
 import wave
 from functools import cache
 
@@ -86,7 +87,15 @@ def _mixer() -> AudioManager:
             file.setparams((1, 2, RATE, 0, "NONE", ""))
             file.writeframes((30000 * samples / np.abs(samples).max()).astype("<i2").tobytes())
         files.write_file(f"{_FOLDER}/{name}.wav", content.getvalue(), False)
-    return AudioManager.create_AudioManager()
+    # Looking for a device, ALSA and OpenAL print a screenful if there is none, and take no setting against it.
+    kept = os.dup(2)
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        return AudioManager.create_AudioManager()
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def _synthesise() -> dict[str, np.ndarray]:

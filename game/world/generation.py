@@ -95,7 +95,9 @@ def generate(name: str, layout: Layout) -> Map:
         origin=Geodetic(layout.origin.latitude, layout.origin.longitude, layout.origin.altitude),
         terrain=terrain,
         boxes=boxes,
-        trim=np.concatenate([poles(roads, obstacles, terrain), *(trim for _, trim in finished)]),
+        trim=np.concatenate(
+            [poles(roads if layout.village.houses else (), obstacles, terrain), *(trim for _, trim in finished)]
+        ),
         roads=roads,
         footpaths=_footpaths(layout, plots, boxes, obstacles, terrain),
         landmarks=MappingProxyType(landmarks),

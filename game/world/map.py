@@ -117,6 +117,9 @@ class Map:
 
     def height_at(self, xy: ArrayLike) -> Floats:
         """The terrain's height under (..., 2) points. Beyond the map, that of the nearest edge."""
+        point = np.asarray(xy, np.float64)
+        if point.shape == (2,) and math.isfinite(sum(pair := point.tolist())):
+            return self.terrain.height_of(*pair)
         return self.terrain.height_at(coordinates(xy, 2, "xy"))
 
     def top_at(self, xy: ArrayLike) -> Floats:

@@ -3,21 +3,23 @@
 import math
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 from PIL import Image
 
 from digital_battle.game.commands import Sticks
-from digital_battle.game.session.snapshot import Bodies, Snapshot
+from digital_battle.game.session.snapshot import Bodies, Flash, Snapshot
+from digital_battle.game.vehicles import load_definition
 from digital_battle.game.view import graphics, save_picture
 from digital_battle.game.view.cables import curves
 from digital_battle.game.view.cameras import CameraRig, aimed
 from digital_battle.game.view.daylight import DEFAULT_HOUR, sun_at
 from digital_battle.game.view.scene import Scene
-from digital_battle.game.world import load_map
+from digital_battle.game.world import build_map, load_map
+from digital_battle.game.world.models import TRIANGLE
 
 SIDE = 256
-SUN = sun_at(DEFAULT_HOUR, 30)
 
 
 def bodies(kind, *positions, heading=0.0, **columns):
@@ -49,22 +51,116 @@ def studio():
         pixels = np.frombuffer(memoryview(surface.get_screenshot().get_ram_image_as("RGB")), np.uint8)
         return pixels.reshape(SIDE, SIDE, 3)[::-1].astype(int)
 
+    photograph.scene = scene
     yield photograph
     graphics.close(surface)
+
+
+@pytest.fixture(autouse=True)
+def clear_air(studio):
+    studio.scene.adjust("high", DEFAULT_HOUR, 0)
+    for _ in range(2):
+        studio.scene.show(NOBODY, elapsed=20)
 
 
 def changed(first, second):
     return np.abs(first - second).max(axis=2) > 25
 
 
-def test_a_shadow_falls_where_the_suns_ray_through_the_body_meets_the_ground(studio):
+@pytest.mark.parametrize(("quality", "hour"), [("low", 16), ("medium", 9), ("high", 12), ("high", 16)])
+def test_a_shadow_falls_where_the_suns_ray_through_the_body_meets_the_ground(studio, quality, hour):
+    studio.scene.adjust(quality, hour, 0)
+    sun = sun_at(hour, 30)
     spot = np.array([100.0, 100, 0])
     view = spot + np.array([0, -0.01, 2]), spot
-    shade = changed(studio(NOBODY, *view), studio(bodies("crate", spot + 6 * SUN), *view))
-    assert np.argwhere(shade).mean(axis=0) == pytest.approx([SIDE / 2] * 2, abs=4)
+    dimming = (studio(NOBODY, *view) - studio(bodies("crate", spot + 6 * sun), *view))[..., 0]
+    shade = dimming > dimming.max() / 2
+    assert np.argwhere(shade).mean(axis=0) == pytest.approx([SIDE / 2] * 2, abs=6)
     # A box's shadow is its three faces' areas as the sun sees them, over the sine of the sun's height.
-    area = np.abs(SUN) @ [0.4 * 0.3, 0.4 * 0.3, 0.4 * 0.4] / SUN[2]
+    area = np.abs(sun) @ [0.4 * 0.3, 0.4 * 0.3, 0.4 * 0.4] / sun[2]
     assert shade.sum() * (4 * math.tan(math.radians(26)) / SIDE) ** 2 == pytest.approx(area, rel=0.2)
+
+
+def test_the_equinox_sun_rises_in_the_east_and_stands_at_ninety_degrees_less_the_latitude():
+    assert sun_at(6, 52) == pytest.approx([1, 0, 0])
+    assert sun_at(12, 52) == pytest.approx([0, -math.cos(math.radians(38)), math.sin(math.radians(38))])
+    assert sun_at(12, -30)[1] > 0
+
+
+def test_the_day_darkens_towards_night(studio):
+    brightness = []
+    for hour in (12, 17, 17.8, 24):
+        studio.scene.adjust("high", hour, 0)
+        brightness.append(studio(NOBODY, (0, 0, 2), (0, 9, 2)).mean())
+    assert brightness == sorted(brightness, reverse=True) and brightness[0] > 2 * brightness[-1] > 60
+
+
+def test_shadows_have_wider_edges_on_the_high_preset(studio):
+    view, crate, edges = ((0, -0.01, 2), (0, 0, 0)), bodies("crate", 6 * sun_at(12, 30)), []
+    for quality in ("medium", "high"):
+        studio.scene.adjust(quality, 12, 0)
+        shade = (studio(NOBODY, *view) - studio(crate, *view))[..., 0]
+        edges.append(((shade > 0.1 * shade.max()) & (shade < 0.9 * shade.max())).sum())
+    assert edges[1] > 1.8 * edges[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "height", "actuators", "dusty"),
+    [
+        ("quadcopter", 0.6, [0.6] * 4, True),
+        ("quadcopter", 0.6, [0.0] * 4, False),
+        ("quadcopter", 6.0, [0.6] * 4, False),
+        ("rover", 0.4, [0, 6.0, 0, 0], True),
+        ("rover", 0.4, [0, 0.0, 0, 0], False),
+    ],
+)
+def test_rotors_near_the_ground_and_turning_wheels_raise_dust_that_settles(studio, kind, height, actuators, dusty):
+    view = (0, -6, 0.1), (0, 0, 0.1)
+    clear = studio(NOBODY, *view)
+    for _ in range(10):
+        studio.scene.show(bodies(kind, (0, 0, height), actuators=[actuators]), elapsed=0.07)
+    assert changed(clear, studio(NOBODY, *view)).any() == dusty
+    assert not changed(clear, studio(NOBODY, *view, elapsed=3)).any()
+
+
+@pytest.mark.parametrize(("start", "smokes"), [((-0.3, 0, 0.2), True), ((-40, 0, 0.2), False)])
+def test_a_crash_smokes_and_a_respawn_does_not(studio, start, smokes):
+    view, wreck = ((0, -8, 2), (0, 0, 2)), bodies("quadcopter", (0, 0, 0.2), ids=[5])
+    clear = studio(wreck, *view)
+    studio.scene.show(bodies("quadcopter", start, velocity=[[12.0, 0, 0]], ids=[5]))
+    for elapsed in [0.03] + [0.25] * 12:
+        studio.scene.show(wreck, elapsed=elapsed)
+    assert changed(clear, studio(wreck, *view))[: SIDE // 2].any() == smokes
+
+
+def test_a_burst_leaves_smoke(studio):
+    view = (0, -20, 2), (0, 0, 2)
+    clear = studio(NOBODY, *view, flashes=[Flash((0, 0, 0), (0, 0, 0), 0.0, "mine", 4.0)], elapsed=0.01)
+    assert (clear - studio(NOBODY, *view, elapsed=1)).max() > 60
+
+
+def test_a_vehicle_is_drawn_at_the_size_of_its_own_definition(studio):
+    view, long = ((0, -20, 30), (0, 0, 30)), msgspec.structs.replace(load_definition("crate"), size=(6.0, 0.4, 2.0))
+    crate = replace(bodies("crate", (0, 0, 30), ids=[9]), definitions={9: long})
+    pixels = np.argwhere(changed(studio(NOBODY, *view), studio(crate, *view)))
+    assert np.ptp(pixels[:, 1]) * 2 * 20 * math.tan(math.radians(26)) / SIDE == pytest.approx(6, abs=0.2)
+
+
+def test_a_maps_model_is_drawn_where_rays_find_it():
+    triangle = np.array([([(0, -2, 1), (0, 2, 1), (0, 1, 5)], (0, 255, 0))], TRIANGLE)
+    tables = {
+        "models": [{"file": "a.glb", "at": [0, 0]}],
+        "shapes": [{"file": "a.glb", "triangles": triangle.tobytes()}],
+    }
+    world, surface = build_map(tables | {"terrain": {"size": 128}}, "model"), graphics.open_buffer((64, 64))
+    scene = Scene(surface, world)
+    scene.look(aimed(np.array([-8.0, 0, 3]), np.array([0, 0, 3])))
+    scene.render()
+    red = np.frombuffer(memoryview(surface.get_screenshot().get_ram_image_as("R")), np.uint8).reshape(64, 64)
+    graphics.close(surface)
+    up, right = (np.mgrid[:64, :64].reshape(2, -1) - 31.5) / 32 * math.tan(math.radians(26))
+    hit = world.cast_rays((-8, 0, 3), np.column_stack([1 + 0 * up, -right, up]), 8.6) < 9
+    assert hit.sum() > 400 and np.sum((hit & (up > -0.3)) != (red.ravel() < 20)) < 10
 
 
 def test_only_the_rotor_that_runs_is_seen_to_spin(studio):
