@@ -13,6 +13,9 @@ class Channel(Actor):
     @client(reliable=True)
     def emergent_frame(self, tick: Tick, frames: tuple[Frame, ...]) -> None:
         """From this tick on, these are all the frames that the machine takes part in."""
+        self.take(tick, frames)
+
+    def take(self, tick: int, frames: tuple[Frame, ...]) -> None:
         if match := self.world.game_instance:
             match.participant.expect(self, tick, frames)
         else:

@@ -213,10 +213,16 @@ class Arbiter:
         for peer in sorted({*shares, *self._sent}):
             if (share := shares.get(peer, [])) != self._sent.get(peer):
                 channel = self._channels[peer] = self._channels.get(peer) or self._world.spawn(Channel, peer)
-                states = [tuple(self._states[id] for id in frame.bodies if id in self._states) for frame in share]
-                told = tuple(replace(frame, states=known) for frame, known in zip(share, states, strict=True))
-                channel.emergent_frame(self._next_tick(), told)
+                # The host's own frames may be larger than any message, so they are handed over directly.
+                tell = channel.take if peer == HOST else channel.emergent_frame
+                tell(self._next_tick(), tuple(self._as_told(frame, peer) for frame in share))
         self._sent = shares
+
+    def _as_told(self, frame: Frame, peer: int) -> Frame:
+        """A machine that only follows the host needs neither joints nor states."""
+        if frame.method == "single" and peer != HOST:
+            return replace(frame, links=())
+        return replace(frame, states=tuple(self._states[id] for id in frame.bodies if id in self._states))
 
     def _reclaim_props(self, scene: Scene) -> None:
         """A prop that nobody holds or is near goes back to the host once it lies still."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .scene import Scene
 
 MOST_TIES = 8  # on one body
+MOST_ENDED = 16  # of one owner's. Frames carry these for as long as a replay may need them, and must fit one message.
 BUTTON_REACH = 6.0  # m within which a request that names no target finds one
 BUTTON_SLACK = 0.3  # m of cable beyond the distance, when the host picks the joint
 
@@ -48,6 +49,9 @@ class Ties:
             raise ValueError("A vehicle has one winch, and this one's is in use.")
         if max(len(own), len(theirs)) >= MOST_TIES:
             raise ValueError(f"A body takes at most {MOST_TIES} joints.")
+        ended = (link.first for link in self.links.values() if link.until is not None and link.first in scene.rows)
+        if sum(scene.owner(body) == first.owner for body in ended) >= MOST_ENDED:
+            raise ValueError("Too many joints were made and undone just now. Wait a few seconds.")
         coupling = couple(kind, *ends, length)
         anchors = np.ravel(coupling.anchors)
         tie = self._world.spawn(Tie, first=first.id, second=target, kind=kind, anchors=anchors, length=coupling.length)

@@ -90,6 +90,8 @@ def test_an_island_past_the_limit_falls_back_to_the_host_and_pilots_keep_control
     (frame,) = yard.arbiter.frames
     assert frame.method == "single" and yard.host.trace.as_dict()["counters"]["islands_too_large"] == 1
     assert not drones[0].match.shared_ids
+    (told,) = drones[0].match.participant.frames
+    assert frame.links and not (told.links or told.states)  # or a few hundred bodies would not fit one message
     drones[0].order(Velocity((-1, 0, 0)))
     yard.run(3)
     ends = [drone.body.position[0] for drone in drones[:2]]
@@ -121,6 +123,19 @@ def test_an_impossible_request_is_refused_with_the_reason(yard):
     assert "already attached" in refusal("winch", b.id)
     with pytest.raises(ValueError, match="Did you mean 'winch'"):
         a.hitch.attach("wench")
+
+
+def test_attaching_and_releasing_without_pause_is_refused_and_costs_nobody_else(yard):
+    a, b = yard.join((0, 0, 10), (3, 0, 10))
+    for _ in range(600):
+        a.hitch.attach("cable", b.id, 4.0)
+        a.hitch.release()
+    yard.until(lambda: "Wait a few seconds" in a.hitch.refusal)
+    yard.tie(b, a, length=4.0)
+    b.hitch.release()
+    yard.run(4)
+    yard.tie(a, b, length=5.0)
+    assert [joint.length for joint in b.match.simulation.joints] == [5.0]
 
 
 def test_nobody_can_report_for_anothers_body(yard):
