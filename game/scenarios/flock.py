@@ -59,7 +59,7 @@ class Flock(Scenario):
     settings: FlockSettings  # pyright: ignore[reportIncompatibleVariableOverride]
 
     def __init__(self, name: str, settings: FlockSettings, map: Map, vehicles: Mapping[str, Definition]) -> None:
-        if grounded := [role for role, vehicle in vehicles.items() if vehicle.kind in ("rover", "crate")]:
+        if grounded := [role for role, vehicle in vehicles.items() if vehicle.kind in ("rover", "crate", "walker")]:
             raise ValueError(f"{name}, at `roles.{grounded[0]}`: a flock's vehicles must fly.")
         if settings.reynolds.spacing * LATTICE >= settings.reynolds.radius:
             raise ValueError(

@@ -78,6 +78,7 @@ def test_bad_values_are_refused():
     for change, cause in [
         ("count=0", "count"),
         ("roles.drone.vehicle=rover", "must fly"),
+        ("roles.drone.vehicle=walker", "must fly"),
         ("reynolds.radius=4", "see"),
     ]:
         with pytest.raises(ValueError, match=cause):
