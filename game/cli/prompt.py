@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...net import ChatLine, Stage
 from ..files import unknown
-from .terminal import notices
+from .terminal import notices, print_summary
 
 if TYPE_CHECKING:
     from ..session.session import Session
@@ -53,6 +53,8 @@ class Prompt:
             self._chat = state.chat
         if state.stage != self._stage and state.stage is Stage.PLAYING:
             notices.print(f"{state.scenario} has started.")
+        elif state.stage != self._stage and state.stage is Stage.LOBBY and not self.session.node.closing:
+            print_summary(self.session)
         self._stage = state.stage
 
     def _read(self) -> None:

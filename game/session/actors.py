@@ -34,15 +34,17 @@ class Avatar(Actor):
 
     @server(reliable=True)
     def respawn(self) -> None:
-        if self.match and isinstance(self.world, HostWorld):
+        if self.match and isinstance(self.world, HostWorld) and self.match.respawned.get(self.id) != self.world.tick:
+            self.match.respawned[self.id] = self.world.tick  # once a tick is enough, however often it is asked for
             self.match.arbiter.isolate(self.id)
-            self.world.teleport(self, **self.match.start_pose(self.seat, self.number))
-            self.repair()
+            pose = self.match.free_pose(self)
+            self.world.teleport(self, **pose)
+            self.repair(*pose["position"][:2].tolist())
 
     @client(reliable=True)
-    def repair(self) -> None:
+    def repair(self, east: float, north: float) -> None:
         if self.match:
-            self.match.restart(self)
+            self.match.restart(self, east, north)
 
     @server(reliable=True)
     def attach(self, kind: Kind | None, target: int, length: float | None) -> None:

@@ -105,8 +105,8 @@ class Launch:
         clients = min(settings.clients, seats) if clients is None else clients
         if not 0 <= clients <= seats:
             raise ValueError(f"{referee.scenario.name} takes from 0 to {seats} clients, not {clients}.")
-        if self.brain and not clients:
-            raise ValueError("A brain needs a client to run on, but there are 0 clients.")
+        if (self.brain or self.role) and not clients:
+            raise ValueError("--brain and --role are the first client's, but there are 0 clients.")
         referee.patient, referee.default_duration = True, RUN_SECONDS
         host = Host(referee, scenario, players=clients, matches=1)
         self._check_role(host)
@@ -125,6 +125,8 @@ class Launch:
         return Referee(scenario, self.changes, [f"{key}={value}" for key, value in given.items() if value is not None])
 
     def _check_role(self, host: Host) -> None:
+        if self.role == SPECTATOR and self.brain and self.headless:
+            raise ValueError("A spectator has no vehicle for a brain to control.")
         if self.role not in (None, SPECTATOR, *host.level.roles):
             raise unknown("role", self.role, [*host.level.roles, SPECTATOR])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,8 +14,10 @@ from ..brains.brain import Brain
 from ..brains.crew import Crew, Pilot
 from ..commands import Velocity
 from ..emergent import Arbiter, Clock, Hitch, Participant
+from ..physics.bodies import FENCE
 from ..physics.mirroring import mirror
 from ..simulation import Fleet, Simulation
+from ..vehicles.fleet import FASTEST
 from .actors import Avatar
 from .easing import Easing
 
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
 #: Seconds of simulation that a machine will catch up on. Beyond that, its vehicles lose the time.
 LONGEST_BACKLOG = 0.5
 GROUND_MARGIN = 0.15  # metres: an avatar handed over this near the ground is standing on it
+#: Where to respawn, in vehicle widths from the start: the first of these that is free.
+SIDESTEPS = np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 
 
 class Match:
@@ -58,7 +63,8 @@ class Match:
         self.own = self.shared = self.mirrored = self.simulation.fleet()  # shared: other owners', in our frames
         self.own_ids: list[int] = []  # the avatar of each body in `own`
         self.shared_ids: list[int] = []
-        self._brain_for = brain_for
+        self.respawned: dict[int, int] = {}  # the latest tick, by avatar id
+        self._brain_for, self._start = brain_for, cache(scenario.start)
         self._table = world.table(Avatar)
         self._owned: set[int] = set()
         self._revision, self._hot = -1, b""
@@ -102,15 +108,25 @@ class Match:
 
     def start_pose(self, seat: str, number: int) -> dict[str, np.ndarray]:
         """The `position` and `rotation` at which an avatar starts."""
-        position, heading, on_ground = self.scenario.start(seat, number)
+        position, heading, on_ground = self._start(seat, number)
         height = self.scenario.vehicles[seat].rest_height if on_ground else 0.0
         rotation = np.array([math.cos(heading / 2), 0, 0, math.sin(heading / 2)])
         return {"position": position + np.array([0, 0, height]), "rotation": rotation}
 
-    def restart(self, avatar: Avatar) -> None:
-        """Put an own avatar's body back at its start, repaired and charged."""
+    def free_pose(self, avatar: Avatar) -> dict[str, np.ndarray]:
+        """An avatar's start, or beside it if another stands there."""
+        pose = self.start_pose(avatar.seat, avatar.number)
+        width = 2 * max(vehicle.radius for vehicle in self.scenario.vehicles.values())
+        others = self._table["position"][self._table.ids != avatar.id]
+        spots = pose["position"] + 1.2 * width * SIDESTEPS
+        free = (np.linalg.norm(spots[:, None] - others, axis=2) > width).all(axis=1)
+        return {**pose, "position": spots[free.argmax()]}
+
+    def restart(self, avatar: Avatar, east: float, north: float) -> None:
+        """Put an own avatar's body back at its start, which the host has chosen, repaired and charged."""
         if avatar.id in self._owned:
-            self.bodies[avatar.id].reset(*self.scenario.start(avatar.seat, avatar.number))
+            position, heading, on_ground = self._start(avatar.seat, avatar.number)
+            self.bodies[avatar.id].reset((east, north, position[2]), heading, on_ground)
         if avatar.id in self.pilots:
             self.pilots[avatar.id].senses.forget()
 
@@ -133,6 +149,8 @@ class Match:
         """Simulate the avatars that are ours or in our frames, mirror the other hot ones, and hold no more."""
         table, ids = self._table, self._table.ids
         self._revision, self._hot = table.revision, hot.tobytes()
+        if strangers := set(table["seat"]) - self.scenario.vehicles.keys():
+            raise ValueError(f"The host sent a vehicle for the role {min(strangers)!r}, which the scenario lacks.")
         solved = table.owned | np.isin(ids, list(self.participant.simulated))
         # A player's own vehicle comes before any prop that it has taken.
         own_rows = sorted(np.flatnonzero(table.owned), key=lambda row: self.scenario.vehicles[table["seat"][row]].loose)
@@ -166,7 +184,8 @@ class Match:
         """Bodies that carry on from the avatars' replicated state."""
         definition = self.scenario.vehicles[seat]
         state = self.world.sample(Avatar, self.tick / self.world.rate)
-        position, velocity = state["position"][rows], state.velocity[rows]
+        # An owner may report what no simulation would hold.
+        position, velocity = state["position"][rows].clip(-FENCE, FENCE), state.velocity[rows].clip(-FASTEST, FASTEST)
         fleet = self.simulation.spawn(definition, position, remote=not solved)
         fleet.place(position, state["rotation"][rows], velocity)
         if solved:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...net import Level, PlayerController
+import msgspec
+
+from ...net import Level, PlayerController, ProtocolError
+from ...net.session.state import plain_text
 from .. import registry
 from ..brains.brain import Brain
-from ..collaboration.switchboard import Switchboard
+from ..collaboration.switchboard import Switchboard, find_carrier
 from ..files import unknown
 from ..scenarios import Scenario, unpack
 from .actors import Avatar
 from .match import Match
-from .referee import level_of
+from .referee import Outcome, level_of
 
 
 def make_brain(choice: str) -> Brain | None:
@@ -23,6 +26,25 @@ def make_brain(choice: str) -> Brain | None:
     if name not in (names := registry.names("brains")):
         raise unknown("brain", choice, ["auto", *names])
     return registry.load("brains", name)(argument)
+
+
+class _Results(msgspec.Struct):
+    outcome: Outcome = "ended"
+    sim_seconds: float | msgspec.UnsetType = msgspec.UNSET
+    metrics: dict[str, Any] = {}
+
+
+def _as_shown(results: dict[str, Any]) -> dict[str, Any]:
+    """A host's results, checked, with nothing in them that a terminal would obey."""
+    try:
+        checked = msgspec.convert(results, _Results)
+    except msgspec.ValidationError as error:
+        raise ProtocolError(f"its results are malformed: {error}") from None
+    checked.metrics = {
+        plain_text(name, 200): plain_text(value, 200) if isinstance(value, str) else value
+        for name, value in checked.metrics.items()
+    }
+    return msgspec.to_builtins(checked) if results else {}
 
 
 class Player(PlayerController):
@@ -42,6 +64,8 @@ class Player(PlayerController):
     def load(self, scenario: str, data: bytes) -> Level:
         self._hang_up()
         self.scenario, self.playing, self.results = unpack(data), False, None
+        if find_carrier(bus := self.scenario.settings.bus).public and not self.client.has_code:
+            raise ValueError(f"bus={bus} listens on every network interface, which needs a session with a join code")
         if self.brain:
             self.brain.prepare(self.scenario.map)
         return level_of(self.scenario)
@@ -72,7 +96,7 @@ class Player(PlayerController):
 
     def match_ended(self, results: dict[str, Any]) -> None:
         self._hang_up()
-        self.playing, self.results = False, results
+        self.playing, self.results = False, _as_shown(results)
 
     def _hang_up(self) -> None:
         if self.playing:

@@ -75,10 +75,12 @@ class Referee(GameMode):
                     "so it needs `digital-battle host --lan`."
                 )
             data = pack(scenario, [*changes, f'bus_name="{settings.bus_name or self._bus_name}"'])
-        self._data, self.scenario = data, unpack(data)
-        for name, role in self.scenario.settings.roles.items():  # a map with too little room fails now, not in play
-            self.scenario.start(name, max(1, role.seats, role.at_least))
-        return level_of(self.scenario, self._data)
+        chosen = unpack(data)
+        for name, role in settings.roles.items():  # a map with too little room fails now, not in play
+            chosen.start(name, max(1, role.seats, role.at_least))
+        level = level_of(chosen, data)
+        self._data, self.scenario = data, chosen  # last, so that a refused choice leaves the old one whole
+        return level
 
     def start_match(self) -> None:
         self.scenario, self.results = unpack(self._data), None  # rules keep state, so each match has its own

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .limits import MAX_KNOWN, MAX_OWNED
+from ..transport.rate_limit import RateLimit
+from .limits import MAX_CALLS_A_SECOND, MAX_CALLS_AT_ONCE, MAX_KNOWN, MAX_OWNED
 from .link import Link
 from .messages import Load, Observers, Unload, pack
 from .records import HANDOVER, OBSERVER, OWNER
@@ -20,6 +21,7 @@ class Audience(Link):
         self.known = self.sender.slot_of
         self.owned: dict[int, None] = {}
         self.camera: NDArray[np.float64] | None = None
+        self.calls = RateLimit(MAX_CALLS_A_SECOND, MAX_CALLS_AT_ONCE)
         self.needs_survey = True
         self.just_loaded: set[int] = set()
         """Entities whose whole state went out on this tick."""

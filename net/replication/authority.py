@@ -264,6 +264,8 @@ class HostWorld(World):
         audience.corrections += 1
 
     def _take(self, audience: Audience, records: list[Any]) -> None:
+        if not audience.calls.allow(self.tick / self.rate, len(records)):
+            raise ProtocolError("too many calls")
         for record in records:
             actor = self.find(record.id)
             if self._audiences.get(audience.peer) is not audience:

@@ -6,6 +6,9 @@ MAX_MESSAGE = 64 * 1024
 MAX_HOST_MESSAGE = 4 * 1024 * 1024
 """Bytes in the host's message, which may hold a late joiner's whole view."""
 
+MAX_CALLS_A_SECOND, MAX_CALLS_AT_ONCE = 2000, 10_000
+"""From one client, reliable assignments included. One message can hold thousands."""
+
 INDEX_BITS = 20
 """An actor's id is its index on the host, below a count of that index's earlier users."""
 MAX_ACTORS = (1 << INDEX_BITS) - 1

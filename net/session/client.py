@@ -80,6 +80,11 @@ class Client(Node):
         return self._state.player(self.player_id)
 
     @property
+    def has_code(self) -> bool:
+        """Whether the user gave a join code, and so meant to play on the LAN."""
+        return self._code is not None
+
+    @property
     def rtt(self) -> float:
         """The shortest recent round trip to the host, in seconds."""
         return self._clock.rtt

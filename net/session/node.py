@@ -49,6 +49,10 @@ class Node(ABC):
     def rate(self) -> float:
         return self.game_state.rate
 
+    @property
+    def closing(self) -> bool:
+        return self._closing
+
     def close(self) -> None:
         """Say goodbye. `finished` turns true once that is done."""
         self._closing = True

@@ -6,6 +6,7 @@ import pytest
 from digital_battle.game import Brain
 from digital_battle.game.brains.brain import Respawn
 from digital_battle.game.commands import Motors, Velocity
+from digital_battle.game.scenarios import pack
 from digital_battle.game.session.actors import Avatar
 from digital_battle.game.session.player import Player
 from digital_battle.game.session.referee import Referee
@@ -109,3 +110,73 @@ def test_the_network_rate_can_be_150_hz():
     seen = room.host.world.sample(Avatar, ada.match.tick / 150)
     assert seen["position"][seen.ids == room.avatar("Ada").id] == pytest.approx(ada.match.own.position, abs=0.05)
     assert ada.match.own.velocity[0, 2] == pytest.approx(2, abs=0.05)
+
+
+def own_avatar(player):
+    return player.match.world.find(player.match.own_ids[0])
+
+
+def test_respawning_onto_an_occupied_start_lands_beside_it():
+    room = Class()
+    ada, bob = room.join("Ada", Velocity((0, 0, 3))), room.join("Bob", Velocity((0, 0, 0)))
+    home = ada.match.start_pose("drone", room.avatar("Ada").number)["position"]
+    room.driver.run(seconds=2)
+    room.host.world.teleport(room.avatar("Bob"), position=home)
+    room.driver.run(seconds=1)
+    ada.brain.command = Respawn()
+    room.driver.run(seconds=3)
+    assert not (ada.match.own.crashed[0] or bob.match.own.crashed[0])
+    assert 0.8 < np.linalg.norm(ada.match.own.position - bob.match.own.position) < 3
+
+
+def test_a_burst_of_respawns_counts_once_and_a_flood_is_dropped():
+    room = Class()
+    ada, bob = room.join("Ada", Velocity((0, 0, 0))), room.join("Bob", Velocity((0, 0, 0)))
+    for player, calls in ((ada, 50), (bob, 30_000)):
+        for _ in range(calls):
+            own_avatar(player).respawn()
+    room.driver.run(seconds=12)
+    assert ada.match.crew.pilots[0].senses.resets == 1 and not ada.client.error
+    assert "too many calls" in str(bob.client.error)
+
+
+def test_the_host_can_hold_a_vehicle_that_its_owner_left_beyond_the_fence():
+    room = Class()
+    ada = room.join("Ada", Velocity((0, 0, 0)))
+    room.host.world.teleport(room.avatar("Ada"), position=(9990, 0, 400))
+    room.driver.run(seconds=1)
+    ada.tick = lambda tick: setattr(own_avatar(ada), "position", np.add(own_avatar(ada).position, (2, 0, 0)))
+    room.driver.run(seconds=1)
+    room.driver.kill(ada.client)
+    room.driver.run(seconds=10)
+    assert room.avatar("Ada").owner == HOST and room.avatar("Ada").position[0] <= 10_000
+
+
+def test_a_refused_scenario_leaves_the_chosen_one_playable(tmp_path):
+    (path := tmp_path / "bad.toml").write_text('version = 1\nmap = "flat"\n[roles." x"]\nvehicle = "rover"')
+    room = Class()
+    with pytest.raises(ValueError, match="cannot name a role"):
+        room.host.choose_scenario(str(path))
+    assert len(room.join("Ada").match.own) == 1
+
+
+def test_a_client_names_what_a_broken_host_sent():
+    room = Class()
+    ada = room.join("Ada")
+    room.host.end_match({"sim_seconds": None})
+    room.driver.run(seconds=1)
+    assert "results are malformed" in str(ada.client.error)
+
+    room = Class()
+    room.join("Ada")
+    room.referee.tick = lambda tick: None
+    room.host.world.spawn(Avatar, seat="tank")
+    with pytest.raises(ValueError, match="role 'tank'"):
+        room.driver.run(seconds=1)
+
+
+def test_a_host_cannot_make_a_client_open_dds_unless_it_joined_with_a_code():
+    player = Player()
+    Client(player, ("127.0.0.1", 1))
+    with pytest.raises(ValueError, match="join code"):
+        player.load("village", pack("village", ["bus=dds"]))
