@@ -44,11 +44,11 @@ def modules_after(*arguments):
     return set(done.stdout.splitlines()[-1].split())
 
 
-def test_a_headless_run_imports_neither_the_view_nor_a_plugin():
-    loaded = modules_after("run", "--duration", "0.5")
+def test_a_headless_run_imports_neither_the_view_nor_more_of_a_plugin_than_its_command():
+    loaded = modules_after("run", "--duration", "0.5") - modules_after("--help")
     assert "digital_battle.game.simulation" in loaded
     assert not [name for name in loaded if name.startswith(("digital_battle.game.view", "digital_battle.plugins"))]
 
 
 def test_help_imports_nothing_heavy():
-    assert not modules_after("--help") & {"numpy", "numba", "panda3d", "qh3"}
+    assert not modules_after("--help") & {"numpy", "numba", "panda3d", "qh3", "digital_battle.game.view"}
