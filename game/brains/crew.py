@@ -32,7 +32,12 @@ class Pilot:
         self._traced_at = -math.inf  # simulation time of the last traceback
         self._commanded_at = math.inf  # simulation time
         self._waiting_since: float | None = None  # wall time
-        brain.start(senses)
+        self._started = False
+        try:
+            brain.start(senses)
+            self._started = True
+        except Exception as error:
+            self._fail(f"the brain could not start: {error}", None if isinstance(error, BrainFailure) else error)
         self.period = max(1, int(senses.simulation.rate / brain.rate))  # in ticks
         senses.step = self.period / senses.simulation.rate
 
@@ -43,6 +48,8 @@ class Pilot:
 
     def think(self) -> bool:
         """Ask the brain and pass on its command. False if it has not answered yet."""
+        if not self._started:
+            return True
         try:
             decision = self.brain.think(self.senses)
             if isinstance(decision, Wait):

@@ -22,6 +22,8 @@ EVENTS, READABLE, MORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)
 class Router:
     def __init__(self, address: str) -> None:
         path = Path(address.removeprefix("ipc://"))
+        if address == "ipc://":
+            raise ValueError("Cannot listen on ipc://: it needs a path, as in ipc:///tmp/brain.")
         if address.startswith("ipc://") and path.exists() and not path.is_socket():
             raise ValueError(f"Cannot listen on {address}: that would delete the file {path}.")
         self._socket = socket = zmq.Context.instance().socket(zmq.ROUTER)

@@ -60,3 +60,11 @@ def test_time_waits_for_a_lockstep_brain_until_its_patience_runs_out():
     crew.advance(24)
     assert crew.simulation.tick == 24
     assert "not answered" in crew.pilots[0].failure
+
+
+def test_a_brain_that_cannot_start_leaves_its_drone_hovering(caplog):
+    brain = Scripted(lambda senses: Velocity((5, 0, 0)), start=lambda senses: 1 / 0)
+    crew, drones = crew_of(brain, patient=True)
+    crew.advance(240)
+    assert drones.position[0] == pytest.approx((0, 0, 30), abs=0.01)
+    assert "could not start" in crew.pilots[0].failure and "ZeroDivisionError" in caplog.text
