@@ -25,6 +25,7 @@ KEYS = {
     "forward": "w", "backward": "s", "move_left": "a", "move_right": "d", "climb": "space", "descend": "lshift",
     "turn_left": "q", "turn_right": "e", "winch_in": "z", "winch_out": "x", "attach": "f", "task": "g",
     "respawn": "r", "mode": "m", "camera": "c", "tilt": "b", "colours": "v", "help": "h", "chat": "t",
+    "network": "n", "capture": "p",
 }  # fmt: skip
 #: Each control's gamepad button, by SDL's name.
 BUTTONS = {

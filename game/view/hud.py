@@ -35,6 +35,7 @@ WATCHING: list[Control] = [("Next vehicle", "Tab", "Down")]
 ALWAYS: list[Control] = [
     ("Camera, tilt", "{camera}  {tilt}", "{camera}  {tilt}"),
     ("Chat", "{chat}", ""),
+    ("Network, capture", "{network}  {capture}", ""),
     ("Hide this", "{help}", "{help}"),
     ("Menu", "Esc", "Start"),
 ]

@@ -11,7 +11,7 @@ from ..people.console import Outlook
 from ..session.snapshot import Game, Launcher, Snapshot
 from ..settings import settings
 from ..world import Map, load_map
-from . import lobby
+from . import lobby, network
 from .cameras import overview
 from .canvas import Canvas
 from .embodiment import Embodiment
@@ -128,6 +128,7 @@ class Window:
         self.hands.steer(match, snapshot, readings, self._time)
         sticks = self._controls.read(tuple(readings))[0]
         match.draw(self.canvas, snapshot, sticks, self.hands.on_gamepad, self._time, 0.0 if self.frozen else elapsed)
+        network.attend(self.canvas, game, () if match.in_menu else self._ui.actions)
         if match.in_menu:
             match.menus(self._ui, game)
         else:

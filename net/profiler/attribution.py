@@ -121,7 +121,7 @@ class Attribution:
         entity = store.entity_at.item(record.id & MAX_ACTORS)
         if record.id not in loaded and not entity:
             raise LookupError
-        cls = self.world.schema.classes[loaded.get(record.id, store.actors["cls"].item(entity))]
+        cls = self.world.schema.classes[loaded.get(record.id, int(store.actors["cls"][entity]))]
         if isinstance(record, Assign):
             kind, name = "property", f"{cls.name}.{cls.reliable[record.property].name}"
         elif not isinstance(record, Call):

@@ -37,7 +37,7 @@ class Capture:
         self._before: dict[Connection, tuple[int, int]] = {}  # packets lost and updates deferred
         self._entries: dict[int, Any] = {}
         self._opened: float | None = None
-        self._latest = 0, 0.0, 0  # tick, the driver's time, stage
+        self._latest: tuple[int, float, int] = 0, 0.0, 0  # tick, the driver's time, stage
         self._offset: float | None = None
 
     def follow(self, world: World, match: int) -> None:
@@ -134,14 +134,14 @@ class Capture:
         return columns | {"update.bits": bits}, errors
 
     def _troubles(self, connection: Connection) -> tuple[int, int]:
-        world = self._attribution.world
-        return connection.packets_lost, world.traffic.deferred(connection.peer) if world else 0
+        world, peer = self._attribution.world, connection.peer
+        return connection.packets_lost, world.traffic.deferred(peer) if world and peer is not None else 0
 
     def _health(self, connection: Connection) -> Health:
         world, before = self._attribution.world, self._before[connection]
         now = self._before[connection] = self._troubles(connection)
         lost, deferred = (max(b - a, 0) for a, b in zip(before, now, strict=True))
-        waits = world.traffic.waiting(connection.peer, STARVED_LISTED) if world and deferred else []
+        waits = world.traffic.waiting(connection.peer or HOST, STARVED_LISTED) if world and deferred else []
         starved = [(self._attribution.actor(cls, id), round(ticks / self._trace.rate, 3)) for cls, id, ticks in waits]
         budget = round(connection.budget.bytes_per_second)
         return Health(connection.meter.number, round(connection.rtt, 5), lost, budget, deferred, starved)

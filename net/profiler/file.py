@@ -145,7 +145,9 @@ class TraceReader:
 
     def _texts(self, file: IO[bytes]) -> Iterator[bytes]:
         """Each block's JSON."""
-        if file.readline(len(HEAD) + 2).rstrip() != HEAD:
+        if (head := file.readline(len(HEAD) + 16).rstrip()) != HEAD:
+            if head.endswith(HEAD.partition(b",")[2]):  # of another version, and perhaps not whole
+                yield from self._reformatted(head + b"]}")
             file.seek(0)
             yield from self._reformatted(file.read(MAX_LINE_BYTES))
             return

@@ -70,10 +70,10 @@ class Traffic:
             for peer, link in self._links.items()
         ]
 
-    def deferred(self, peer: int | None) -> int:
+    def deferred(self, peer: int) -> int:
         return self._links[peer].sender.deferred if peer in self._links else 0
 
-    def waiting(self, peer: int | None, most: int) -> list[tuple[int, int, float]]:
+    def waiting(self, peer: int, most: int) -> list[tuple[int, int, float]]:
         """The class, id and ticks waited of the actors that have been due on a link for longest."""
         if peer not in self._links:
             return []

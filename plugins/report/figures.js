@@ -35,7 +35,7 @@ function merged(trace) {
 }
 
 function links(trace) {
-  const titles = ["Round trip (ms)", "Loss (%)", "Budget use (%)", "Deferred"], layout = {height: 480, xaxis: axis(TIME, {anchor: "y4"})};
+  const titles = ["Round trip (ms)", "Loss (%)", "Budget use (%)", "Deferred"], layout = {height: 600, xaxis: axis(TIME, {anchor: "y4"})};
   titles.forEach((title, row) => layout[`yaxis${row ? row + 1 : ""}`] =
     axis(title, {domain: [0.78 - 0.26 * row, 1 - 0.26 * row].map(y => Math.max(y, 0)), rangemode: "nonnegative", autorangeoptions: {include: [0, 1]}}));
   return plot("links", Object.entries(trace.links).slice(0, 32).flatMap(([name, rows], index) => titles.map((_, row) => ({

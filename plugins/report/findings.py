@@ -71,8 +71,9 @@ def _troubles(profile: Profile) -> list[str]:
 
 def _costs(profile: Profile) -> list[str]:
     total, (sent, received) = profile.total, profile.mean_rates
+    who = "The host" if profile.hosting else profile.node
     found = [
-        f"{'The host' if profile.hosting else profile.node} sent {size(sent)}/s and received {size(received)}/s on average. One connection took a "
+        f"{who} sent {size(sent)}/s and received {size(received)}/s on average. One connection took a "
         f"median of {size(float(np.median(profile.link_rates)))}/s, and at most {size(profile.link_rates.max())}/s."
     ]
     calls = profile.ranked("rpcs")

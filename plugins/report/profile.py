@@ -103,7 +103,9 @@ class Profile:
     @cached_property
     def frame_fit(self) -> dict[str, Any] | None:
         """The paper's figure 13B: the bytes sent in a frame of play against its properties' bytes, and their line."""
-        pairs = [(f.property_bytes_sent, f.bytes_sent) for f in self.frames if f.stage == "playing" and f.bytes_sent]
+        first, last = self.steady[0].start, self.steady[-1].end
+        frames = (frame for frame in self.frames if first < frame.time <= last and frame.stage == "playing")
+        pairs = [(frame.property_bytes_sent, frame.bytes_sent) for frame in frames if frame.bytes_sent]
         x, y = np.array(pairs).reshape(-1, 2).T
         if len(x) < 3 or not (np.ptp(x) and np.ptp(y)):
             return None

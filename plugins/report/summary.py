@@ -24,8 +24,13 @@ def print_profile(profile: Profile) -> None:
         _table(
             [title, "Sent", "Received", "In play", "Share"],
             [
-                [row["name"], size(row["bytes_sent"]), size(row["bytes_received"])]
-                + [f"{size(row['rate'])}/s", f"{row['bytes'] / profile.total:.1%}"]
+                [
+                    row["name"],
+                    size(row["bytes_sent"]),
+                    size(row["bytes_received"]),
+                    f"{size(row['rate'])}/s",
+                    f"{row['bytes'] / profile.total:.1%}",
+                ]
                 for row in profile.ranked(table)[: ROWS if table == "owners" else ROWS // 2]
             ],
         )
@@ -33,8 +38,15 @@ def print_profile(profile: Profile) -> None:
     _table(
         ["Connection", "Sent", "Received", "Round trip", "Loss", "Budget", "Deferred"],
         [
-            [row["name"], size(row["bytes_sent"]), size(row["bytes_received"])]
-            + [f"{1000 * link['rtt']:.0f} ms", f"{link['loss']:.1%}", f"{link['budget_use']:.0%}", link["deferred"]]
+            [
+                row["name"],
+                size(row["bytes_sent"]),
+                size(row["bytes_received"]),
+                f"{1000 * link['rtt']:.0f} ms",
+                f"{link['loss']:.1%}",
+                f"{link['budget_use']:.0%}",
+                link["deferred"],
+            ]
             for row in profile.ranked("connections")[: 2 * ROWS]
             if (link := health.get(row["name"]))
         ],

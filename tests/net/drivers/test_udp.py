@@ -30,21 +30,19 @@ class Relay:
 
 
 def test_traces_equal_an_independent_count_from_handshake_to_close(tmp_path):
-    host = Host(Rules(seconds=1), "arena", players=2, matches=1, profile=True)
+    host = Host(Rules(seconds=1), "arena", players=2, matches=1)
     with UdpDriver() as driver:
         address = driver.listen(host, port=0)
         relays = {name: Relay(address) for name in ("Ada", "Bob")}
-        clients = [
-            Client(Pilot(), driver.attach(relay, ("127.0.0.1", 0)), name=name, profile=True)
-            for name, relay in relays.items()
-        ]
+        clients = [Client(Pilot(), driver.attach(relay, ("127.0.0.1", 0)), name=name) for name, relay in relays.items()]
+        for node in (host, *clients):
+            node.trace.start(tmp_path / node.trace.node)
         for client in clients:
             driver.connect(client)
         driver.run(until=lambda: all(node.finished for node in (host, *clients)), seconds=60)
 
     def written(node):
-        node.trace.write(tmp_path / "trace.json")
-        return json.loads((tmp_path / "trace.json").read_text())["connections"]
+        return json.loads((tmp_path / node.trace.node).read_text())["connections"]
 
     at_host = {row["name"]: row for row in written(host)}
     assert at_host.keys() == relays.keys()

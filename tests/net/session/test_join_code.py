@@ -1,8 +1,10 @@
+import base64
 import json
 import math
 import os
 import subprocess
 import sys
+import zlib
 from contextlib import suppress
 
 import pytest
@@ -93,13 +95,18 @@ def test_a_ban_covers_the_machine_unless_it_is_the_hosts_own():
     assert gate.check(hello(CODE), "127.0.0.1", 0).name == "Ada"
 
 
-def test_traces_and_announcements_never_hold_the_code():
-    arena = Arena(code=CODE, profile=True)
-    ada = arena.join(code=CODE, profile=True)
+def test_traces_and_announcements_never_hold_the_code(tmp_path):
+    arena = Arena(code=CODE)
+    ada = arena.join(code=CODE)
+    for node in arena.host, ada:
+        node.trace.start(tmp_path / node.trace.node)
     arena.play(ada)
     ada.say(CODE)
     arena.run(1)
-    public = json.dumps([arena.host.trace.as_dict(), ada.trace.as_dict(), describe(arena.host.game_state)])
+    arena.host.trace.stop(), ada.trace.stop()
+    traces = [json.loads(path.read_text()) for path in tmp_path.iterdir()]
+    packed = [zlib.decompress(base64.b64decode(block.pop("data"))) for trace in traces for block in trace["blocks"]]
+    public = json.dumps([traces, str(packed), describe(arena.host.game_state)])
     assert "Ada" in public and "GHJK" not in public.upper()
 
 
