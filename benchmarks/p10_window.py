@@ -18,6 +18,7 @@ from digital_battle.game.session.snapshot import Bodies, Snapshot
 from digital_battle.game.settings import settings
 from digital_battle.game.view.window import Window
 from digital_battle.game.world import load_map
+from digital_battle.net.trace import Trace
 
 FRAMES = 40
 STEP = np.array([0, 0.05, 0])
@@ -57,7 +58,7 @@ def stopwatch(function, totals):
 
 def main():
     world = load_map("desert-village")
-    game = SimpleNamespace(finished=False, snapshot=Snapshot())
+    game = SimpleNamespace(finished=False, snapshot=Snapshot(), trace=Trace("window"))
     window = Window(game, SimpleNamespace(scenarios=dict), Controls())
     in_panda = []
     window._render, window._pump = stopwatch(window._render, in_panda), stopwatch(window._pump, in_panda)

@@ -38,7 +38,7 @@ def _check_map(path: Path) -> str:
 
     world = load_map(path)
     if world.notices:
-        raise ValueError(f"{path}: {' '.join(world.notices)}")
+        raise ValueError(f"{path} names a model that cannot be used.")  # Loading has just said why.
     return f"{-2 * world.corner[0]:g} m square, with {len(world.boxes):,} solid boxes"
 
 

@@ -24,7 +24,7 @@ void main() {
     float radius = look.x * (0.2 + 0.8 * sqrt(spent)), range = distance(centre, eye());
     // A puff at the lens would blind the player, and cost a whole screen of blending.
     float opacity = look.w * min(10.0 * spent, 1.0) * (1.0 - spent) * smoothstep(NEAREST, NEAREST + 2.3, range / radius);
-    vec3 albedo = mix(vec3(1.0, 0.89, 0.73), vec3(0.16, 0.16, 0.18), look.z);
+    vec3 albedo = mix(vec3(0.97, 0.86, 0.76), vec3(0.16, 0.16, 0.18), look.z);
     vec4 air = haze(centre);
     vec3 lit = albedo * (from_below + beam * sunshine(centre) * (0.6 + 0.2 * p3d_Vertex.y));
     tint = vec4(mix(lit, air.rgb, air.a), opacity);

@@ -21,7 +21,9 @@ void main() {
     light(point, facing.xyz, albedo.rgb * openness);
 #else
     vec3 rock = vec3(0.66, 0.44, 0.34) + 0.035 * sin(0.27 * point.z);
-    light(point, facing.xyz, mix(albedo.rgb, rock, smoothstep(0.3, 0.6, albedo.a)) * openness);
+    // With no ripples, mottling is what shows the ground going by.
+    float mottle = 0.96 + 0.08 * fract(43.7 * sin(dot(point.xy, vec2(0.37, 0.83))));
+    light(point, facing.xyz, mix(albedo.rgb, rock, smoothstep(0.3, 0.6, albedo.a)) * openness * mottle);
 #endif
 #ifndef SHADOW
     ambient += direct;

@@ -47,7 +47,7 @@ def light_up(scene: NodePath, world: Map, hour: float) -> np.ndarray:
     scene.set_shader_inputs(
         sun=light.tolist(),
         disc=disc.tolist(),
-        night=float(np.interp(sun[2], (-0.2, 0.05), (1, 0))),
+        night=float(np.interp(sun[2], (-0.1, 0.08), (1, 0))),
         hill_shade=_hill_shade(world, light),
         per_metre=1 / (side * world.cell),
     )

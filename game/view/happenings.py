@@ -49,10 +49,9 @@ class Witness:
         fresh, self._bursts = list(bursts - self._bursts), bursts
         impacts = self._impacts(bodies, drives, ranges, elapsed)
         self._last = bodies
-        engines = (
-            column[rows] for column in (bodies.ids, bodies.position, bodies.velocity, flying, effort.clip(max=1))
-        )
-        return Happenings(*engines, impacts, fresh, self._smoking(bodies, effort, elapsed))
+        ids, position, velocity = bodies.ids[rows], bodies.position[rows], bodies.velocity[rows]
+        wrecks = self._smoking(bodies, effort, elapsed)
+        return Happenings(ids, position, velocity, flying[rows], np.minimum(effort[rows], 1), impacts, fresh, wrecks)
 
     def _impacts(
         self, bodies: Bodies, drives: np.ndarray, ranges: np.ndarray, elapsed: float

@@ -168,7 +168,7 @@ def _rover(spec: Any) -> Model:
         for y in (-spec.track / 2, spec.track / 2):
             hub = (x, y, spec.wheel_radius - spec.ride_height)
             fine += [wheel.jointed(motion).moved(hub), rod((x, 0.4 * y, -0.1), hub, 0.03, STEEL, 4)]
-            coarse.append(rod(inner, outer, 1, TYRE).scaled(spec.wheel_radius).moved(hub))
+            coarse.append(rod(inner, outer, 1.1, TYRE, 5).scaled(spec.wheel_radius).moved(hub))
 
     def roll(phases: np.ndarray, drive: np.ndarray, _: np.ndarray, elapsed: float) -> tuple[np.ndarray, np.ndarray]:
         phases = phases + drive[:, 1:2] / spec.wheel_radius * elapsed

@@ -1,7 +1,6 @@
 """Dust and smoke. Python only notes each puff's birth; puff.vert works out the rest of its life."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from panda3d.core import NodePath, TransparencyAttrib
 
 from ..world import Map, Material
@@ -50,7 +49,7 @@ class Puffs:
         for *place, force in seen.impacts:
             self._emit(np.tile(place, (8, 1)), 0, 0.25 * force, DEBRIS)
         for *place, radius in seen.bursts:
-            self._emit(np.tile(place, (12, 1)), (0, 0, radius), radius, SOOT, 1 + radius / 3)
+            self._emit(np.tile(place, (12, 1)), np.array([0, 0, radius]), radius, SOOT, 1 + radius / 3)
         period = max(DUST_SECONDS, 8 / self.limit)  # With room for few, fewer are made, so that each lives its life.
         if before // period != self._clock // period:
             self._raise_dust(seen)
@@ -83,11 +82,11 @@ class Puffs:
     def _emit(
         self,
         places: np.ndarray,
-        velocity: ArrayLike,
+        velocity: np.ndarray | float,
         scatter: float,
         kind: tuple[float, ...],
         size: float = 1.0,
-        opacity: ArrayLike = 1.0,
+        opacity: np.ndarray | float = 1.0,
     ) -> None:
         if not len(places):
             return

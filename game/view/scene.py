@@ -56,6 +56,7 @@ class Scene:
         casters.reparent_to(self._shadows.casters)
         self._crowd = Crowd(self.root, self._shadows.casters)
         self._witness, self._puffs = Witness(), Puffs(self.root, world)
+        self._paint: tuple[object, ...] = ()
         self._sound: Sound | None = None
         self._cables = self.root.attach_new_node("cables")
         self._viewpoint = Viewpoint(np.zeros(3), np.array([1.0, 0, 0, 0]))
@@ -112,7 +113,10 @@ class Scene:
     ) -> None:
         """Pose the bodies, turning rotors and wheels on by `elapsed` seconds."""
         eye = self._viewpoint.position
-        self._crowd.draw(bodies, body_colours(bodies, colouring), eye, elapsed, self._viewpoint.inside)
+        groups = bodies.islands if colouring == "island" else bodies.owners
+        if (paint := (colouring, bodies.ids.tobytes(), groups.tobytes())) != self._paint:
+            self._paint, self._colours = paint, body_colours(bodies, colouring)
+        self._crowd.draw(bodies, self._colours, eye, elapsed, self._viewpoint.inside)
         happenings = self._witness.watch(bodies, self._crowd.drives, self._crowd.ranges, flashes, elapsed)
         self._puffs.advance(happenings, eye, elapsed)
         if elapsed and (self._volume or self._sound):

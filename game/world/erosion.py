@@ -35,5 +35,5 @@ def _catchment(heights: Floats) -> Floats:
     onward = np.arange(heights.size) + offsets[np.argmax(falls, axis=0)].ravel()
     water = np.ones(heights.size)  # Whole numbers, so the order of the sums does not matter.
     for _ in range(_RUN):
-        water = 1 + np.bincount(onward[drains], water[drains], heights.size)
+        water = 1.0 + np.bincount(onward[drains], water[drains], heights.size)
     return water.reshape(heights.shape)

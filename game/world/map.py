@@ -169,12 +169,19 @@ class Map:
         for first in range(0, len(self._start_grid), _CHUNK):
             if len(found) >= count:
                 break
-            spots = self._start_grid[first : first + _CHUNK]
-            found = np.vstack([found, spots[self._fit_to_start(spots)]])
+            if first not in self._fit_spots:
+                spots = self._start_grid[first : first + _CHUNK]
+                self._fit_spots[first] = spots[self._fit_to_start(spots)]
+            found = np.vstack([found, self._fit_spots[first]])
         if len(found) < count:
             raise ValueError(f"map {self.name!r} has {len(found)} start points, not {count}")
         xy = found[:count]
         return np.column_stack([xy, self.height_at(xy)]), np.full(count, self.start_heading)
+
+    @cached_property
+    def _fit_spots(self) -> dict[int, Floats]:
+        """The usable spots in each chunk of the start grid that has been tried."""
+        return {}
 
     @cached_property
     def _start_grid(self) -> Floats:

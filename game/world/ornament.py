@@ -24,6 +24,7 @@ LIME: Finish = (Material.ADOBE, (0.93, 0.89, 0.80))
 _GLAZES: list[Colour] = [(0.70, 0.36, 0.22), (0.62, 0.30, 0.20), (0.76, 0.50, 0.30), (0.18, 0.42, 0.52)]
 _POLE_EVERY = 11  # points of a road, which lie 3 m apart
 _POLE_HEIGHT = 7.6
+_SETBACKS = (2.2, 5.0, 8.0, 11.0)
 
 
 def jar(site: Site, x: float, y: float, floor: float) -> None:
@@ -65,15 +66,18 @@ def roofline(site: Site, x: Span, y: Span, roof: float, top: float, clay: Finish
 
 
 def poles(roads: Sequence[Road], boxes: Boxes, terrain: Terrain) -> Boxes:
-    """In order along the right verge of each paved road, missing out any that would block a way."""
+    """In order along the right verge of each paved road, standing back where they would block a way."""
     found = []
     for road in (road for road in roads if road.kind == "road"):
         for here, ahead in zip(road.points[::_POLE_EVERY], road.points[1::_POLE_EVERY], strict=False):
             east, north, _ = ahead - here
-            xy = here[:2] + np.array([north, -east]) * (road.width / 2 + 2.2) / length(east, north)
-            clear = all(length(*(way.points[:, :2] - xy).T).min() > way.width / 2 + 1 for way in roads)
-            if clear and (gaps(boxes, xy[None]) > 0.3).all():
-                centre = millimetres([*xy, terrain.height_at(xy) + _POLE_HEIGHT / 2 - 0.2])
-                half = (0.09, 0.09, _POLE_HEIGHT / 2)
-                found.append((centre, half, bearing(east, north) + 0.0, Material.POLE, (0.42, 0.31, 0.23)))
+            right = np.array([north, -east]) / length(east, north)
+            for setback in _SETBACKS:
+                xy = here[:2] + right * (road.width / 2 + setback)
+                clear = all(length(*(way.points[:, :2] - xy).T).min() > way.width / 2 + 1 for way in roads)
+                if clear and (gaps(boxes, xy[None]) > 0.3).all():
+                    centre = millimetres([*xy, terrain.height_at(xy) + _POLE_HEIGHT / 2 - 0.2])
+                    half = (0.09, 0.09, _POLE_HEIGHT / 2)
+                    found.append((centre, half, bearing(east, north) + 0.0, Material.POLE, (0.42, 0.31, 0.23)))
+                    break
     return np.array(found, BOX)

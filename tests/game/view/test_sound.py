@@ -14,7 +14,8 @@ from digital_battle.game.view.happenings import Happenings
 from digital_battle.game.view.sound import Sound
 
 sound, tape, none = Sound(), pathlib.Path(sys.argv[1]), np.zeros((0, 3))
-for place, effort in [((0, 5, 0), 0.5), ((0, -5, 0), 0.5), ((0, -20, 0), 0.5), ((0, -5, 0), 0.9), (None, 0), ("bang", 0)]:
+drones = [((0, 5, 0), 0.5), ((0, -5, 0), 0.5), ((0, -20, 0), 0.5), ((0, -5, 0), 0.9)]
+for place, effort in [*drones, (None, 0), ("bang", 0)]:
     engines = [np.array([value]) for value in (0, place, (0, 0, 0), True, effort)] if effort else [none] * 5
     sound.play(Happenings(*engines, [(0, 5, 0, 10)] * (place == "bang"), [], none), np.zeros(3), np.eye(4)[0], 1.0)
     if tape.exists():

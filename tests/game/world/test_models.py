@@ -112,7 +112,7 @@ def test_a_text_gltf_takes_its_colour_from_its_texture(place, tmp_path):
 def test_a_bad_model_is_named_and_left_out_and_fails_a_check(place, content, keys, cause):
     world = load_map(path := place(content, keys))
     assert not world.models and "shelter.glb" in world.notices[0] and cause in world.notices[0]
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(ValueError, match="cannot be used"):
         editing.check(path)
 
 
