@@ -89,7 +89,13 @@ class Vehicle:
         fields = msgspec.structs.asdict(self.definition)
         numbers = {name: fields[name] for name in fields if name not in Definition.__struct_fields__}
         numbers |= {"dt": self.dt, "guidance_ticks": self.guidance_ticks, **derived}
-        return np.array([tuple(numbers.values())], [(name, "f8") for name in numbers])
+        return np.array([tuple(numbers.values())], _record_of(tuple(numbers)))
+
+
+@cache
+def _record_of(names: tuple[str, ...]) -> np.dtype:
+    """Given a type that is only equal to one it has seen, Numba compares them field by field on every call."""
+    return np.dtype([(name, "f8") for name in names])
 
 
 def load_definition(kind: str | Path | Definition) -> Any:
