@@ -19,7 +19,7 @@ from .physics.graph import REVIEW_PERIOD, review
 from .physics.ground import Ground
 from .physics.islands import Islands
 from .physics.joints import End, Joint, Joints, couple
-from .physics.mirroring import mirror
+from .physics.mirroring import mirror, publish
 from .physics.motion import advance
 from .physics.pairs import EdgeCondition, States
 from .physics.wind import Wind, WindField
@@ -236,4 +236,6 @@ def warm_up() -> None:
     simulation.attach("cable", fleets[0], fleets[2])
     simulation.conditions.append(EdgeCondition(lambda a, b: a.ids == b.ids, 1.0))
     simulation.step()
-    mirror(simulation.bodies, fleets[0].rows, fleets[0].position, fleets[0].rotation, fleets[0].velocity)
+    nobody, cells = np.zeros(0, np.int64), np.zeros((1, 4))
+    publish(simulation.bodies, nobody, nobody, cells, np.zeros(4, np.int64))
+    mirror(simulation.bodies, nobody, nobody, cells, np.zeros(4, np.int64), cells)

@@ -15,7 +15,7 @@ from ..brains.crew import Crew, Pilot
 from ..commands import Velocity
 from ..emergent import Arbiter, Clock, Hitch, Participant
 from ..physics.bodies import FENCE
-from ..physics.mirroring import mirror
+from ..physics.mirroring import PUBLISHED, mirror, publish
 from ..simulation import Fleet, Simulation
 from ..vehicles.fleet import FASTEST
 from .actors import Avatar
@@ -66,6 +66,7 @@ class Match:
         self.respawned: dict[int, int] = {}  # the latest tick, by avatar id
         self._brain_for, self._start = brain_for, cache(scenario.start)
         self._table = world.table(Avatar)
+        self._columns = np.array([self._table.schema.cell_of[name] for name in PUBLISHED])
         self._owned: set[int] = set()
         self._revision, self._hot = -1, b""
         self._solved_ids: set[int] = set()  # own and shared
@@ -86,14 +87,12 @@ class Match:
         if reframed or self._revision != self._table.revision or self._hot != hot.tobytes():
             self._adopt(hot)
         self.participant.exchange()
-        if len(self.own):
-            own = self.simulation.bodies[self.own.index]
-            for name in ("position", "rotation", "actuators", "battery"):
-                self._table[name][self._own_rows] = own[name]
-        if len(self.mirrored):
-            others, rows = self.world.sample(Avatar, tick / self.world.rate), self._mirrored_rows
-            pose = others["position"][rows], others["rotation"][rows], others.velocity[rows]
-            if mirror(self.simulation.bodies, self.mirrored.rows, *pose):
+        bodies, columns = self.simulation.bodies, self._columns
+        if len(self._own_rows):
+            publish(bodies, self.own.rows, self._own_rows, self._table.cells, columns)
+        if len(self._mirrored_rows):
+            others = self.world.sample(Avatar, tick / self.world.rate)
+            if mirror(bodies, self.mirrored.rows, self._mirrored_rows, others.cells, columns, others.velocity):
                 self.simulation.disturb()
 
     def advance(self, tick: float) -> None:
