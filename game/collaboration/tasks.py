@@ -21,6 +21,12 @@ OPERATIONS = ("request", "describe", "cancel", "bid", "report", "finish", "give_
 SHOWN = ("id", "kind", "requester", "state", "details", "one_shot", "holder", "progress", "result")
 
 
+class _Heard(msgspec.Struct, array_like=True):
+    """msgspec analyses a struct's types once, but a bare union on every call."""
+
+    note: AnyNote
+
+
 class Tasks:
     """`senses.tasks`. `name` is what others call this robot, and no other may have it. It holds one task at a time."""
 
@@ -168,7 +174,7 @@ class Tasks:
 
     def _hear(self, data: Any) -> None:
         try:
-            note = msgspec.convert(data, AnyNote)
+            note = msgspec.convert((data,), _Heard).note
         except msgspec.ValidationError:
             self.bus.dropped["not_a_task_message"] += 1
             return

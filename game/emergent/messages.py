@@ -8,6 +8,9 @@
 Both are little-endian, with no padding.
 """
 
+import math
+import struct
+from operator import le
 from typing import Annotated, Literal
 
 import numpy as np
@@ -30,6 +33,11 @@ class Layout:
         self.wire = np.dtype([(name, code, BODY[name].shape) for name, (code, _) in fields.items()])
         self._plain = np.dtype([(name, "f8", BODY[name].shape) for name in fields])
         self._limits = np.array([tuple(limit for _, limit in fields.values())], self._plain).view("f8")
+        # Every report is checked on every machine, and on so few numbers NumPy is several times slower than this.
+        self._bounds = self._limits.tolist()
+        self._struct = struct.Struct(
+            "<" + "".join(np.dtype(code).char * math.prod(BODY[name].shape) for name, (code, _) in fields.items())
+        )
 
     def pack(self, records: np.ndarray) -> bytes:
         numbers = records[self._names].astype(self._plain).view("f8").reshape(len(records), -1)
@@ -41,13 +49,15 @@ class Layout:
         return np.frombuffer(data, self.wire)
 
     def check(self, data: bytes) -> None:
-        with np.errstate(invalid="ignore"):
-            numbers = self.unpack(data).astype(self._plain).view("f8").reshape(-1, len(self._limits))
-        if not (np.abs(numbers) <= self._limits).all():
-            raise ValueError("a reported number is out of range")
+        if len(data) % self._struct.size:
+            raise ValueError("a reported record is cut short")
+        for numbers in self._struct.iter_unpack(data):
+            if not all(map(le, map(abs, numbers), self._bounds)):
+                raise ValueError("a reported number is out of range")
 
     def write(self, bodies: np.ndarray, row: int, record: np.void) -> None:
-        bodies[self._names][row] = record
+        for name in self._names:
+            bodies[name][row] = record[name]
 
 
 ORDER = Layout(order=("<f4", -UNSET), winch_speed=("<f4", WINCH_SPEED), mode=("u1", len(LAYOUTS) - 1))

@@ -114,7 +114,7 @@ class SharedIsland:
         step, index = max(self._clock.step(tick), self._steps[0]), self._index[id]
         guess = self._records(step)[index]
         self._moment(step).orders[index] = order
-        if any((guess[field] != order[field]).any() for field in ORDERS):
+        if any(guess[field].tolist() != order[field].tolist() for field in ORDERS):
             self._rewind(step)
 
     def settle(self) -> None:

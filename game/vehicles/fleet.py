@@ -95,8 +95,8 @@ class Fleet:
 
     @property
     def heading(self) -> np.ndarray:
-        w, x, y, z = self.rotation.T
-        return np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        w, x, y, z = self.rotation[0].tolist() if len(self) == 1 else self.rotation.T  # floats are quicker
+        return np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)).reshape(-1)
 
     @property
     def specific_force(self) -> np.ndarray:

@@ -53,6 +53,12 @@ def unit_quaternions(name: str, value: Any, count: int) -> np.ndarray:
     return quaternions / lengths
 
 
+def _plain(value: Any, width: int, least: float) -> bool:
+    """Whether it is one item of Python floats, all in range. Most are, and those need no arrays to check them."""
+    numbers = value if width > 1 and type(value) in (tuple, list) else (value,)
+    return len(numbers) == width and all(type(x) is float and least <= x <= LARGEST for x in numbers)
+
+
 def pack(command: Command, count: int) -> tuple[int, np.ndarray]:
     """The mode, and the orders for `count` vehicles."""
     mode, fields = LAYOUTS[type(command)]
@@ -63,7 +69,7 @@ def pack(command: Command, count: int) -> tuple[int, np.ndarray]:
             value = UNSET
         elif field == "rotation":
             value = unit_quaternions("Attitude.rotation", value, count)
-        elif not (width == 1 and type(value) is float and 0 <= value <= LARGEST):  # plain numbers need no arrays
+        elif not _plain(value, width, 0.0 if field == "speed" else -LARGEST):
             value = checked(f"{type(command).__name__}.{field}", value, count, width)
             if field == "speed" and (value < 0).any():
                 raise ValueError("GoTo.speed must not be negative.")
