@@ -61,9 +61,9 @@ class Node(ABC):
         return int(time * self.rate + 1e-4)  # an update due on a tick must not round to the one before
 
     def _end_update(self, now: float, in_match: bool) -> None:
-        time = self.time(now)
+        time, state = self.time(now), self.game_state
         tick = self._tick_at(time)
-        self.trace.frame(tick, now, time, self.stage)
+        self.trace.frame(tick, now, time, state.stage)
         if self.finished:
             self.trace.stop()
-        self.next_update = now + ((tick + 1) / self.rate - time if in_match else 1 / IDLE_RATE)
+        self.next_update = now + ((tick + 1) / state.rate - time if in_match else 1 / IDLE_RATE)

@@ -77,6 +77,7 @@ class Connection:
         self._trace = meter.trace
         self._stream = bytearray()
         self._backlog = 0
+        self._wrote = False  # to the stream, since the last flush
         self._flushed = now
         self._deadline = float("inf")
         self.set_limits(limits)
@@ -167,6 +168,7 @@ class Connection:
         if not self.closed:
             if capture := self._trace.capture:
                 capture.tap(self).message(channel, payload)
+            self._wrote = True
             header = (len(payload) | channel << 24).to_bytes(HEADER_BYTES, "little")
             try:
                 self._quic.send_stream_data(STREAM, header + payload)
@@ -209,7 +211,8 @@ class Connection:
             if timer is not None and timer <= now and not self.closed:  # it could end qh3 before the close is sent
                 quic.handle_timer(now)
             packets = [(data, self.address) for data, _ in quic.datagrams_to_send(now)]
-            self._backlog = quic.get_send_buffer_size()
+            if self._wrote or self._backlog:
+                self._backlog, self._wrote = quic.get_send_buffer_size(), False
         except QuicConnectionError:
             self._abandon()
             return []
