@@ -36,4 +36,4 @@ def _catchment(heights: Floats) -> Floats:
     water = np.ones(heights.size)  # Whole numbers, so the order of the sums does not matter.
     for _ in range(_RUN):
         water = 1.0 + np.bincount(onward[drains], water[drains], heights.size)
-    return water.reshape(heights.shape)
+    return water.reshape(heights.shape).astype(np.float64)
