@@ -54,6 +54,7 @@ if shutil.which("chromedriver"):
     from browser import Browser
 
     with Browser(shutil.which("chromedriver")) as browser:
+        time.sleep(4)  # Chromium goes on starting up after its driver has answered
         browser.open(page)
         opened = float(browser.find("body").get_attribute("data-opened")) / 1000
         busy = browser.cpu_seconds()

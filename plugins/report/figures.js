@@ -139,11 +139,11 @@ function surface() {
   const dots = (name, rows, color, size) => ({type: "scatter3d", mode: "markers", name, x: column(rows, 0), y: column(rows, 1), z: column(rows, 2), marker: {color, size}});
   const edge = (title, more) => ({title: {text: title}, gridcolor: "#8d8d9b", showbackground: false, ...more});
   return plot("surface", [
-    sheet("equation 10", scale.surface, "#6db3f2", 0.75), sheet("bound, equation 7", scale.bound, "#e8a22e", 0.3),
+    sheet("equation 10", scale.surface, "#6db3f2", 0.75), sheet("bound, equation 7", scale.bound, "#e8a22e", 0.5),
     dots("seconds", scale.samples, "#8d8d9b", 2), dots("means", scale.runs, "#e2402c", 4),
   ], {
     height: 560, margin: {l: 0, r: 0, t: 28, b: 0},
-    scene: {xaxis: edge("Clients"), yaxis: edge("Properties"), zaxis: edge("KB/s", {range: [0, 2 * Math.max(...scale.surface.flat())]}),
-      aspectmode: "cube", camera: {eye: {x: -1.1, y: -1.9, z: 0.6}}},
+    scene: {xaxis: edge("Clients"), yaxis: edge("Properties"), zaxis: edge("KB/s", {type: "log", dtick: 1}),
+      aspectmode: "cube", camera: {eye: {x: -1.1, y: -1.7, z: 0.35}, center: {x: 0, y: 0, z: -0.15}}},
   });
 }

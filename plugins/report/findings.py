@@ -92,6 +92,9 @@ def _costs(profile: Profile) -> list[str]:
     found.append(f"All {size(total)} divide into: {listed}.")
     if profile.kinds["transport"] + profile.kinds["framing"] > total / 2:
         found.append("Most bytes are the fixed cost of packets, so a lower network_rate would save the most.")
+    erratic = max(profile.tables["actors"], key=lambda row: row["prediction_error_max"], default=None)
+    if erratic and (error := erratic["prediction_error_max"]):
+        found.append(f"The hardest actor to predict is {erratic['name']}: the codec missed it by up to {error:.2f} m.")
     found += _margin(profile)
     if not (profile.starved or any(link.deferred for link in profile.links)):
         found.append("No link was saturated, and no actor was starved.")

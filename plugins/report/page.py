@@ -12,7 +12,7 @@ from msgspec import json, structs
 from . import scale
 from .comparison import Change
 from .findings import KIND_NAMES, findings
-from .profile import FOLLOWED_ACTORS, KINDS, TIME_EDGES, Profile
+from .profile import FOLLOWED_ACTORS, KINDS, TIME_EDGES, Floats, Profile
 
 ACTORS_DRAWN = 24
 POINTS_DRAWN = 1500
@@ -96,6 +96,11 @@ def _box(values: list[float]) -> list[float | None]:
     return np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).round(2).tolist() if values else [None] * 5
 
 
+def _positive(values: Floats) -> Floats:
+    """For a logarithmic axis. NaN is written as null, which leaves a gap."""
+    return np.where(values > 0, values, np.nan)
+
+
 def _spread(items: list[Any], most: int) -> list[Any]:
     """At most this many, evenly from first to last."""
     return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
@@ -105,8 +110,7 @@ def _scale(runs: list[scale.Run], prediction: scale.Prediction | None) -> dict[s
     if not (fit := scale.Fit.of(runs)):
         return {"needs": scale.NEEDS}
     reach = [(run.clients, run.properties) for run in runs] + ([prediction[:2]] if prediction else [])
-    most_clients, most_properties = np.max(reach, axis=0)
-    clients, properties = np.meshgrid(np.linspace(1, most_clients, 12), np.linspace(0, most_properties, 12))
+    clients, properties = np.meshgrid(*np.linspace(np.min(reach, axis=0), np.max(reach, axis=0), 12).T)
     a, b, c, d = fit.coefficients
     bound = float(np.mean([run.bound for run in runs]))
     return {
@@ -119,6 +123,6 @@ def _scale(runs: list[scale.Run], prediction: scale.Prediction | None) -> dict[s
         "samples": [(run.clients, run.properties, s) for run in runs for s in _spread(run.samples.tolist(), 40)],
         "clients": clients[0],
         "properties": properties[:, 0],
-        "surface": a * clients * properties - b * clients + c * properties + d,
-        "bound": bound * (clients - 1) * properties,
+        "surface": _positive(a * clients * properties - b * clients + c * properties + d),
+        "bound": _positive(bound * (clients - 1) * properties),
     }

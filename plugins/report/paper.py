@@ -63,7 +63,7 @@ def repeat(folder: Path, duration: float) -> None:
     print_table({"Figure": "left", "Quantity": "left", "Here": "right", "Paper": "right"}, _beside(actors, classroom))
     summary.say("")
     summary.print_fit(fit)
-    summary.say(f"\n{prediction}")
+    summary.say(str(prediction))
     miss = prediction.mean / unseen.mean - 1
     summary.say(f"A run that the fit never saw sent {unseen.mean:.1f} KB/s, so the prediction is off by {miss:+.1%}.")
     summary.say(f"The figures are in {folder}: 5.1.html, 5.2.html and 5.3.html.")
@@ -80,7 +80,7 @@ def _beside(actors: Profile, classroom: Profile) -> list[list[object]]:
     drone, *rovers = sorted((n for n, a in enumerate(subjects) if a.cls == "Avatar"), key=lambda n: subjects[n].id)
     people = [number for number, actor in enumerate(subjects) if actor.cls == "Person"]
     counts = np.cumsum(actors.times.sum(axis=0))
-    median, slowest = 1000 * TIME_EDGES[1 + np.searchsorted(counts, counts[-1] * np.array([0.5, 0.99]))]
+    median = 1000 * TIME_EDGES[1 + np.searchsorted(counts, counts[-1] / 2)]
     fit, links, sent = classroom.frame_fit, classroom.link_rates / 1000, classroom.rates[:, 0] / 1000
     assert fit
     share = float(np.median(fit["x"] / fit["y"]))
@@ -88,7 +88,7 @@ def _beside(actors: Profile, classroom: Profile) -> list[list[object]]:
         ["11", "Updates of the hovering drone", hertz([drone]), "10 Hz"],
         ["11", "Of the rovers", hertz(rovers), "over 75 Hz"],
         ["11", "Of the people", hertz(people), "50 Hz"],
-        ["12", "Replication time, median and p99", f"{median:.3f}, {slowest:.3f} ms", "under 0.03, 0.08 ms"],
+        ["12", "Replication time, median", f"{median:.3f} ms", "under 0.03 ms"],
         ["13A", "To one client, median and peak", f"{np.median(links):.1f}, {links.max():.1f} KB/s", "8, 25 KB/s"],
         ["13A", "To all clients", f"{np.median(sent):.1f}, {sent.max():.1f} KB/s", "not stated"],
         ["13B", "Frame size, in KB", f"{fit['intercept'] / 1000:.2f} + {fit['slope']:.2f} x", "0.0096 + 2.13 x"],

@@ -118,5 +118,5 @@ def _report(profiles: list[Profile], wanted: Wanted) -> None:
         summary.say(str(prediction))
     summary.print_changes(changes)
     if wanted.threshold is not None and (grown := [c for c in changes if c.exceeds(wanted.threshold)]):
-        summary.say(f"\nGrew by more than {wanted.threshold:g}%: {', '.join(change.name for change in grown)}.", "red")
+        summary.say(f"Grew by more than {wanted.threshold:g}%: {', '.join(change.name for change in grown)}.", "red")
         sys.exit(REGRESSION)

@@ -58,6 +58,7 @@ def print_fit(fit: Fit) -> None:
     say(f"Equation 10, S = a n D - b n + c D + d, in KB/s. It misses its traces by {fit.scatter:.1%} RMS.", "bold")
     rows = [[row["name"], f"{row['value']:.4g}", f"{row['error']:.2g}", row["paper"]] for row in fit.table()]
     _table(["Coefficient", "Value", "Standard error", "Paper"], rows)
+    say("")
 
 
 def print_changes(changes: Sequence[Change]) -> None:

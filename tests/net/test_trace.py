@@ -12,6 +12,9 @@ from arena import Arena, Pawn, Rules
 
 from digital_battle.net.profiler.file import TraceReader
 from digital_battle.net.trace import COUNTS
+from digital_battle.plugins.report.findings import findings
+from digital_battle.plugins.report.page import _trace
+from digital_battle.plugins.report.profile import Profile
 
 
 def load(path):
@@ -147,6 +150,8 @@ def test_a_link_too_slow_for_its_actors_shows_deferral_and_who_starved(tmp_path)
     assert max(row["prediction_error_max"] for row in trace["actors"]) > 3
     shared, timed = (sum(row["replication_seconds"] for row in trace[key]) for key in ("actors", "frames"))
     assert 0 < shared <= timed * (1 + 1e-9)
+    troubles = [finding.text for finding in findings(Profile(tmp_path / "trace")) if finding.trouble]
+    assert troubles[0].startswith("Saturated") and "Ada" in troubles[0] and "Starved of updates: Pawn" in troubles[1]
 
 
 def test_memory_stays_flat_and_the_file_is_json_at_every_moment(tmp_path):
@@ -202,9 +207,6 @@ def test_a_trace_cut_anywhere_gives_its_whole_blocks(played, tmp_path):
 
 
 def test_damaged_blocks_are_refused_or_still_add_up(played, tmp_path):
-    from digital_battle.plugins.report.page import _trace
-    from digital_battle.plugins.report.profile import Profile
-
     text, chance, refused = next(iter(played)).read_text(), random.Random(0), 0
     for _ in range(int(os.environ.get("FUZZ_SEEDS", 150))):
         trace = json.loads(text)
