@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...net import SPECTATOR, GameState
+from ...net import SPECTATOR, ClientWorld, GameState
 from ..emergent import Tie
 from ..physics.vectors import add, to_world, vector
 from .actors import Avatar, Person
@@ -50,9 +50,11 @@ def snapshot_of(match: Match, now: float, lobby: Lobby) -> Snapshot:
         velocity=np.concatenate([avatars.velocity, people.velocity]),
         actuators=np.concatenate([avatars["actuators"], np.zeros((walkers, 4))]),
         islands=np.full(len(actors) + walkers, -1),
+        definitions={actor.id: match.scenario.vehicles[actor.seat] for actor in actors},
     )
     time = now - match.start_tick / world.rate
-    snapshot = Snapshot("playing", lobby, perf_counter(), time, match.scenario.map, bodies)
+    loss = world.loss() if isinstance(world, ClientWorld) else 0.0
+    snapshot = Snapshot("playing", lobby, perf_counter(), time, match.scenario.map, bodies, loss=loss)
     rows = {id: row for row, id in enumerate(table.ids.tolist())}
     for fleet, ids in ((own, match.own_ids), (match.shared, match.shared_ids)):
         if here := [index for index, id in enumerate(ids) if id in rows]:  # one may be gone since the last tick

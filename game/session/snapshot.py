@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 if TYPE_CHECKING:
+    from ...net import Trace
     from ..world import Map
 
 Stage = Literal["connecting", "lobby", "loading", "playing", "results"]
@@ -31,6 +32,7 @@ class Bodies:
     velocity: np.ndarray  # (N, 3)
     actuators: np.ndarray  # (N, 4) as in `Fleet.actuators`
     islands: np.ndarray  # (N,) -1 for a free body
+    definitions: dict[int, Any] = field(default_factory=dict)  # by id; a body with none has its kind's built-in one
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ class Snapshot:
     bodies: Bodies | None = None
     own: int | None = None  # this player's row in `bodies`; None for a spectator
     battery: float = 1.0
+    loss: float = 0.0  # the share of packets lost on the way to the host
     status: str = ""  # a line for the HUD, such as "Crashed" or why the failsafe is on
     objective: str = ""
     cables: np.ndarray = field(default_factory=lambda: np.zeros((0, 7)))  # both ends, then the length at rest
@@ -128,6 +131,14 @@ class Game(Protocol):
     def set_ready(self, ready: bool) -> None: ...
     def say(self, text: str) -> None: ...
     def leave(self) -> None: ...
+    def pause(self, paused: bool) -> None:
+        """Stop or restart time. Only solo play can."""
+
+    # The profiler. The window reads only the trace's `live` and `path`.
+    @property
+    def trace(self) -> Trace: ...
+    def watch_network(self, watching: bool) -> None: ...
+    def toggle_capture(self) -> None: ...
 
     # For the host only.
     def choose_scenario(self, name: str) -> None: ...
