@@ -23,9 +23,10 @@ trace, page = folder / "classroom.json", folder / "classroom.html"
 Launch(duration=1).run("classroom", 2).run()  # loads the kernels
 sessions = [Launch(duration=seconds).run("classroom", 15) for _ in range(2)]
 sessions[1].trace.start(trace)
-cpu = [0.0, 0.0]
+cpu, order = [0.0, 0.0], list(enumerate(sessions))
 while not all(session.node.finished for session in sessions):
-    for index, session in enumerate(sessions):
+    order.reverse()
+    for index, session in order:
         began = time.process_time()
         session.driver.run(seconds=1)
         cpu[index] += time.process_time() - began

@@ -25,8 +25,7 @@ async function drawFigures() {
 }
 
 async function show() {
-  const lines = [...view.trace.findings, ...(DATA.prediction ? [[DATA.prediction, false]] : [])];
-  $("findings").replaceChildren(...lines.map(([text, trouble]) => element("li", {className: trouble ? "trouble" : ""}, text)));
+  showFindings(view.trace);
   showRange();
   await timeline(view.trace, view.range);
   await drill(view);

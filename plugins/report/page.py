@@ -3,6 +3,7 @@
 import html
 from collections.abc import Sequence
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -37,11 +38,15 @@ def write_page(
     with path.open("wb") as file:
         file.write(text.replace("{title}", title).encode())
         file.write(_inert('id="data"', json.encode(data, enc_hook=lambda array: array.tolist())))
+        file.write(_script(here / "parts.js"))
         for index, profile in enumerate(profiles):
             file.writelines(_inert(f'data-trace="{index}"', block) for block in profile.blocks)
-        scripts = [here / name for name in ("parts.js", "figures.js", "drill.js", "main.js")]
-        for script in (files("plotly") / "package_data" / "plotly.min.js", *scripts):
-            file.write(b"<script>" + script.read_bytes() + b"</script>\n")
+        file.write(_script(files("plotly") / "package_data" / "plotly.min.js"))
+        file.writelines(_script(here / name) for name in ("figures.js", "drill.js", "main.js"))
+
+
+def _script(source: Traversable) -> bytes:
+    return b"<script>" + source.read_bytes() + b"</script>\n"
 
 
 def _inert(attribute: str, text: bytes) -> bytes:

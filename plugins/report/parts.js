@@ -45,3 +45,10 @@ function plot(id, traces, layout) {
     hoverlabel: {bgcolor: style.getPropertyValue("--card"), font: {color: style.color}, namelength: -1}, ...layout,
   }, {responsive: true, displayModeBar: false, showTips: false, doubleClick: "autosize"});
 }
+
+function showFindings(trace) {
+  const lines = [...trace.findings, ...(DATA.prediction ? [[DATA.prediction, false]] : [])];
+  $("findings").replaceChildren(...lines.map(([text, trouble]) => element("li", {className: trouble ? "trouble" : ""}, text)));
+}
+
+showFindings(DATA.traces[0]);  // they can be read while the packets and Plotly load
