@@ -20,7 +20,7 @@ from .brain import Senses
 FlightMode = Literal["position hold", "angle", "acro"]
 
 ACRO_RATE = math.radians(360)  # of roll and pitch at full stick, per second
-#: In angle mode the heading is asked for this many seconds ahead of the turn, which covers the attitude loop's lag.
+#: Seconds of full turn. A wanted heading farther than this from the true one is stale, as after a change of mode.
 MOST_YAW_LEAD = 0.4
 
 
@@ -29,9 +29,11 @@ class FlightModes:
         self._heading = 0.0
 
     def command(self, mode: FlightMode, sticks: Sticks, senses: Senses) -> Command:
-        forward, left, up, turn = astuple(sticks)
         vehicle = senses.vehicle
-        if mode == "position hold" or not vehicle.accepts(Rates) or (senses.landed and up <= 0):
+        if mode == "position hold" or not vehicle.accepts(Rates):
+            return sticks
+        forward, left, up, turn = astuple(sticks)
+        if senses.landed and up <= 0:
             return sticks
         drone = vehicle.definition
         hover = drone.mass * GRAVITY / (4 * drone.max_thrust)

@@ -1,7 +1,6 @@
 """A person as a brain. The window's thread writes `Controls`; the simulation's thread reads them."""
 
 from collections import deque
-from dataclasses import astuple
 from time import monotonic
 from typing import Any, Literal
 
@@ -41,8 +40,8 @@ class Controls:
 
     def read(self, devices: tuple[str, ...]) -> tuple[Sticks, float]:
         """The sticks and the winch, summed over these devices."""
-        axes = [
-            (*astuple(sticks), winch)
+        axes: list[tuple[Any, ...]] = [
+            (sticks.forward, sticks.left, sticks.up, sticks.turn, winch)
             for device, (sticks, winch, when) in self._sticks.items()
             if device in devices and monotonic() - when < STALE_SECONDS
         ]

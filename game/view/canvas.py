@@ -61,6 +61,9 @@ class Canvas:
         region.camera = self._root.attach_new_node(Camera("canvas", self._lens))
         self._shown: dict[Hashable, tuple[NodePath, tuple[object, ...]]] = {}
         self._drawn: dict[Hashable, tuple[NodePath, tuple[object, ...]]] = {}
+        self._counts: dict[Hashable, int] = {}  # how often each look has been drawn in this frame
+        self._group = ""
+        self._groups: dict[str, tuple[object, list[Hashable]]] = {}
         self._pixels = (0, 0)
         self._changed = False
         self.scale, self.width, self.height = 1.0, 0.0, 0.0
@@ -81,8 +84,19 @@ class Canvas:
         for node, _ in self._shown.values():
             node.remove_node()
         changed = self._changed or bool(self._shown)
-        self._shown, self._drawn = self._drawn, {}
+        self._shown, self._drawn, self._counts = self._drawn, {}, {}
         return changed
+
+    def steady(self, name: str, state: object, draw: Callable[[], object]) -> None:
+        """Call `draw`, unless `state` is as it was in the last frame: then keep what it drew, which costs less."""
+        first, (before, keys) = len(self._drawn), self._groups.get(name, (None, []))
+        state = (state, self._pixels, first)
+        if state == before and all(key in self._shown for key in keys):
+            self._drawn.update((key, self._shown.pop(key)) for key in keys)
+        else:
+            self._group = name
+            draw()
+            self._group, self._groups[name] = "", (state, list(self._drawn)[first:])
 
     def panel(self, rect: Rect, colour: Rgba, radius: float = 8, angle: float = 0.0) -> None:
         """A filled rectangle with rounded corners, turned anticlockwise about its top left."""
@@ -168,16 +182,16 @@ class Canvas:
     def _place(
         self, look: Hashable, build: Callable[[], NodePath], x: float, y: float, colour: Rgba, degrees: float = 0.0
     ) -> NodePath:
-        key = (look, 0)
-        while key in self._drawn:
-            key = (look, key[1] + 1)
+        count = self._counts[look, self._group] = self._counts.get((look, self._group), 0) + 1
+        key = (look, (self._group, count))
         node, before = self._shown.pop(key, None) or (build(), ())
         placing = (round(x * self.scale), round(y * self.scale), colour, len(self._drawn), degrees)
         if placing != before:
-            node.reparent_to(self._root)
             node.set_pos_hpr(placing[0], 0, -placing[1], 0, 0, -degrees)
-            node.set_color_scale(colour)
-            node.set_bin("fixed", len(self._drawn))
+            if placing[2:4] != before[2:4]:
+                node.reparent_to(self._root)
+                node.set_color_scale(colour)
+                node.set_bin("fixed", len(self._drawn))
             self._changed = True
         self._drawn[key] = (node, placing)
         return node

@@ -16,6 +16,7 @@ from .match import MatchView
 
 log = logging.getLogger(__name__)
 
+BUTTONS: frozenset[Button] = frozenset(get_args(Button))
 #: A change of velocity is a knock if it is this much more, in m/s, than the strongest thrust could make.
 KNOCK, HARDEST_KNOCK = 0.8, 6.0
 STRONGEST_THRUST = 20.0  # m/s²
@@ -55,7 +56,7 @@ class Hands:
         for name, reading in readings.items():
             reading = Reading() if match.in_menu else reading
             controls.move(name, reading.sticks, reading.winch)
-            for button in set(get_args(Button)).intersection(reading.actions):
+            for button in BUTTONS.intersection(reading.actions):
                 controls.press(button)
             if "mode" in reading.actions:
                 modes = get_args(FlightMode)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import get_args
 
 from ..commands import Sticks
-from ..session.snapshot import Game, Snapshot
+from ..session.snapshot import Bodies, Game, Snapshot
+from ..settings import settings
 from . import hud, instruments, overlay
 from .cameras import CameraRig
 from .canvas import Canvas, Rect
@@ -18,6 +19,7 @@ from .scene import Scene
 from .widgets import Widgets
 
 NOTICE_SECONDS = 2.0  # and a little more for each letter
+READOUT_SECONDS = 0.2  # digits that change faster cannot be read
 CHAT_SECONDS = 10.0
 #: Bodies coast on from their snapshot for at most this long, which evens out the beat between the two threads.
 MOST_COASTING = 0.02
@@ -83,16 +85,16 @@ class MatchView:
         hud.name_tags(canvas, self.scene, bodies, row)
         overlay.draw(canvas, self.scene, snapshot, gamepad)
         if row is not None:
-            hud.gauges(canvas, snapshot, bodies, row, float(self.scene.map.height_at(bodies.position[row, :2])))
-            mates = instruments.nearest_mates(bodies, row)
-            instruments.minimap(canvas, snapshot, self.scene.map, bodies, row, mates)
-            instruments.team(canvas, bodies, row, mates)
+            canvas.steady(
+                "readouts", (row, now // READOUT_SECONDS), lambda: self._readouts(canvas, snapshot, bodies, row)
+            )
             if model_of(bodies, row).flies:
                 instruments.horizon(canvas, bodies.rotation[row], self.flight_mode if row == snapshot.own else "")
         if snapshot.lobby.address:
             instruments.link(canvas, snapshot)
         if self.show_controls:
-            hud.controls(canvas, snapshot, bodies, gamepad)
+            shown = snapshot.own is None or bodies.kinds[snapshot.own], gamepad, settings().values
+            canvas.steady("controls", shown, lambda: hud.controls(canvas, snapshot, bodies, gamepad))
         hud.banner(canvas, hud.MARGIN, snapshot.objective)
         hud.banner(canvas, 0.26 * canvas.height, snapshot.status, urgent=True)
         watching = f"Watching {bodies.names[row] or bodies.kinds[row]}" if row not in (None, snapshot.own) else ""
@@ -103,6 +105,12 @@ class MatchView:
             self._chat = (snapshot.lobby.chat, now)
         if self._draft is not None or now - self._chat[1] < CHAT_SECONDS:
             hud.chat(canvas, Rect(hud.MARGIN + 8, 68, 380, 6 * 22), snapshot.lobby.chat, backed=True)
+
+    def _readouts(self, canvas: Canvas, snapshot: Snapshot, bodies: Bodies, row: int) -> None:
+        hud.gauges(canvas, snapshot, bodies, row, float(self.scene.map.height_at(bodies.position[row, :2])))
+        mates = instruments.nearest_mates(bodies, row)
+        instruments.minimap(canvas, snapshot, self.scene.map, bodies, row, mates)
+        instruments.team(canvas, bodies, row, mates)
 
     def render(self) -> None:
         self.scene.render()

@@ -1,5 +1,6 @@
 """The colours of the interface and of players."""
 
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -39,6 +40,7 @@ def player_colours(ids: np.ndarray) -> np.ndarray:
     return PLAYERS[np.where(ids > 0, (ids.astype(int) - 1) % (len(PLAYERS) - 1) + 1, 0)]
 
 
+@lru_cache(maxsize=512)
 def player_colour(player: int) -> Rgba:
     """One player's colour."""
     red, green, blue = player_colours(np.array([player]))[0].tolist()

@@ -93,7 +93,8 @@ class Gamepads:
                 pressed.append((sdl2.SDL_GameControllerGetStringForButton(event.cbutton.button) or b"").decode())
         for index in range(sdl2.SDL_NumJoysticks()):
             notice = self._plug(index) or notice
-        mine = self._mine().values()
+        if not (mine := self._mine().values()):
+            return Reading(notice=notice)
         each = [device.sticks() for device in mine if device.usable]
         *sticks, winch = np.sum([[0.0] * 5, *each], axis=0).clip(-1, 1).tolist()
         actions = [
