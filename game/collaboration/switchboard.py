@@ -75,9 +75,10 @@ class Switchboard:
         """Send what brains have published, and deliver what has arrived. Called once per network tick."""
         if not self._buses:
             return
-        for number in [number for number, id in self._avatars.items() if id not in self.match.pilots]:
-            del self._avatars[number], self._buses[number]
-            self._retuned = True
+        for number, id in tuple(self._avatars.items()):
+            if id not in self.match.pilots:
+                del self._avatars[number], self._buses[number]
+                self._retuned = True
         if self._retuned:
             self._tune()
         for number, topic, text in self._outbox:

@@ -48,16 +48,24 @@ class EdgeCondition:
 def near_pairs(position: np.ndarray, velocity: np.ndarray, radius: np.ndarray, horizon: float) -> np.ndarray:
     """The (n, 2) rows, lower first, of spheres that overlap now or will within `horizon` seconds if they coast."""
     position, velocity = np.ascontiguousarray(position), np.ascontiguousarray(velocity)
-    order = (position[:, 0] + np.minimum(velocity[:, 0], 0.0) * horizon - radius).argsort()
+    west = np.empty(len(position))
+    western_ends(position, velocity, radius, horizon, west)
+    order = west.argsort()
     pairs = np.empty((len(order), 2), np.int64)
-    if (count := sweep(order, position, velocity, radius, horizon, pairs)) > len(pairs):
+    if (count := sweep(order, west, position, velocity, radius, horizon, pairs)) > len(pairs):
         pairs = np.empty((count, 2), np.int64)
-        sweep(order, position, velocity, radius, horizon, pairs)
+        sweep(order, west, position, velocity, radius, horizon, pairs)
     return pairs[:count]
 
 
 @kernel(_nrt=False)
-def sweep(order: Any, position: Any, velocity: Any, radius: Any, horizon: float, pairs: Any) -> int:
+def western_ends(position: Any, velocity: Any, radius: Any, horizon: float, west: Any) -> None:
+    for a in range(len(west)):
+        west[a] = position[a, 0] + min(velocity[a, 0], 0.0) * horizon - radius[a]
+
+
+@kernel(_nrt=False)
+def sweep(order: Any, west: Any, position: Any, velocity: Any, radius: Any, horizon: float, pairs: Any) -> int:
     """`order` sorts the paths by their western ends. Counts every pair, and writes as many as fit."""
     count = 0
     for i in range(len(order)):
@@ -65,7 +73,7 @@ def sweep(order: Any, position: Any, velocity: Any, radius: Any, horizon: float,
         east = position[a, 0] + max(velocity[a, 0], 0.0) * horizon + radius[a]
         for j in range(i + 1, len(order)):
             b = order[j]
-            if position[b, 0] + min(velocity[b, 0], 0.0) * horizon - radius[b] > east:
+            if west[b] > east:
                 break
             apart = sub(vector(position[b]), vector(position[a]))
             parting = sub(vector(velocity[b]), vector(velocity[a]))

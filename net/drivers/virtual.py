@@ -86,13 +86,14 @@ class VirtualDriver(Driver):
     def _step(self, end: float) -> bool:
         if not self._nodes:
             return False
-        due = min(self._events[0][0] if self._events else NEVER, end)
+        events = self._events
+        due = events[0][0] if events and events[0][0] < end else end
         if (self.paused or self._speed) and not self._wait_for(due):
             return True
-        self._time = now = max(due, self._time)
+        self._time = now = due if due > self._time else self._time
         if now >= end:
             return False
-        _, _, node, data, source = heappop(self._events)
+        _, _, node, data, source = heappop(events)
         if self._nodes.get(node.address) is not node:
             return True
         if data is not None:

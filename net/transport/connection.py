@@ -204,13 +204,17 @@ class Connection:
         if self.finished:
             return []
         quic, tap = self._quic, self._trace.capture and self._trace.capture.tap(self)
+        packets: list[Packet] = []
+        size = 0
         try:
             if self.leaving and not self.closed:
                 quic.send_ping(0)  # its acknowledgement reveals a lost goodbye at once
             timer = quic.get_timer()
             if timer is not None and timer <= now and not self.closed:  # it could end qh3 before the close is sent
                 quic.handle_timer(now)
-            packets = [(data, self.address) for data, _ in quic.datagrams_to_send(now)]
+            for data, _ in quic.datagrams_to_send(now):
+                packets.append((data, self.address))
+                size += len(data)
             if self._wrote or self._backlog:
                 self._backlog, self._wrote = quic.get_send_buffer_size(), False
         except QuicConnectionError:
@@ -218,9 +222,6 @@ class Connection:
             return []
         if self._backlog > BACKLOG_BYTES:
             self.fault = f"fell more than {BACKLOG_BYTES >> 20} MiB behind"
-        size = 0
-        for data, _ in packets:
-            size += len(data)
         self.meter.bytes_sent += size
         self.meter.packets_sent += len(packets)
         if tap and packets:

@@ -14,7 +14,9 @@ class RateLimit:
 
     def allow(self, now: float, cost: float = 1) -> bool:
         """Spend `cost` if that much is left."""
-        tokens = min(self._burst, self._tokens + (now - self._then) * self._per_second)
+        tokens = self._tokens + (now - self._then) * self._per_second
+        if not tokens < self._burst:
+            tokens = self._burst
         self._then = now
         allowed = tokens >= cost
         self._tokens = tokens - cost if allowed else tokens
