@@ -108,6 +108,6 @@ def json_schema(name: str) -> dict[str, Any]:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": f"A Digital Battle {name}",
-        "anyOf": references,
+        "anyOf": list(references),
         "$defs": tables,
     }
