@@ -90,6 +90,7 @@ class Simulation:
             advance(bodies, islands.questions, ticks / self.rate)
             self.tick += ticks
             return
+        tied = len(lines) > 0
         for substep in range(self.tick * substeps, (self.tick + ticks) * substeps):
             for vehicle in self._driven:
                 vehicle.drive(bodies)
@@ -99,7 +100,7 @@ class Simulation:
             if due and self._wind_field:
                 self._wind_field.blow(bodies, (substep + self.lost_ticks * substeps) * dt)
             splits = advance(bodies, islands.questions, dt)
-            if len(lines):
+            if tied:
                 pull(bodies, lines, islands.rows, islands.questions, dt)
             if islands.busy:
                 self._disturbed = islands.solve(bodies, dt, splits)

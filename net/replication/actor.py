@@ -150,7 +150,7 @@ class Actor:
 
     @property
     def owner(self) -> int:
-        return int(self._table.owner[self._row()])
+        return self._table.owner.item(self._row())
 
     @property
     def is_locally_owned(self) -> bool:

@@ -82,13 +82,14 @@ class End:
         self.newest: int = 0
         self.committed: int = 0
         self.entries_held = 0
+        self._entry_width = LANES + 2 * store.schema.width
 
     def _enlarge(self) -> None:
         size = min(self.limit, max(8, len(self.slots) * 3 // 2))
         self.slots, self.tracks = grown(self.slots, size), grown(self.tracks, size)
 
     def _blank_entries(self, count: int) -> NDArray[np.int32]:
-        return np.empty((count, LANES + 2 * self.store.schema.width), np.int32)
+        return np.empty((count, self._entry_width), np.int32)
 
 
 class Receiver(End):

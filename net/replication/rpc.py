@@ -142,14 +142,18 @@ def _outline(info: Any, parents: tuple[Any, ...]) -> Any:
     return [name, *inner] if inner else name
 
 
+_NOT_FLOATING = (int, str, bytes, type(None), Enum)
+_COLLECTIONS = (list, tuple, set, frozenset)
+
+
 def _finite(value: Any) -> bool:
     if isinstance(value, float):
         return math.isfinite(value)
-    if isinstance(value, int | str | bytes | Enum):
+    if isinstance(value, _NOT_FLOATING):
         return True
     if isinstance(value, np.ndarray):
         return value.dtype.kind != "f" or bool(np.isfinite(value).all())
-    if isinstance(value, list | tuple | set | frozenset):
+    if isinstance(value, _COLLECTIONS):
         return all(map(_finite, value))
     if isinstance(value, dict):
         return all(map(_finite, value.items()))

@@ -95,7 +95,7 @@ class World:
         if self._own_places is None:
             placed = [table.entities[table.owned] for table in store.tables if table.schema.dimensions]
             self._own_places = np.concatenate([np.zeros(0, np.int64), *placed])
-        hot = np.empty(len(table), np.bool_)
+        hot = np.empty(table.count, np.bool_)
         mark_hot(store.actors, self.schema.settings, store.places, table.entities, self._own_places, self.peer, hot)
         return hot
 
@@ -143,7 +143,7 @@ class World:
         self._own_places = None
 
     def _capture(self, tick: int) -> None:
-        if not isinstance(tick, int | numbers.Integral) or not self.tick <= tick <= MAX_TICK:
+        if not (type(tick) is int or isinstance(tick, numbers.Integral)) or not self.tick <= tick <= MAX_TICK:
             raise ValueError(f"ticks are whole numbers that never go back, and {tick} follows {self.tick}")
         store, schema, self.tick = self.store, self.schema, int(tick)
         entity, column = capture(

@@ -133,8 +133,9 @@ class Client(Node):
         connection = self._tend_connection(now)
         clock = self._clock
         clock.advance(now, gently=self._started)
+        time = self.time(now)
         if clock.synchronised:
-            self.trace.advance(now, self.time(now))
+            self.trace.advance(now, time)
         # No pings before admission: they would keep qh3 from resending a lost end of the handshake.
         if self.connected and not self._closing:
             if ping := clock.ping(now):
@@ -142,7 +143,7 @@ class Client(Node):
             if self._loaded and clock.synchronised:
                 self._request(self._loaded)
                 self._loaded = None
-            if self.world and self._start_tick is not None and (tick := self._tick_at(self.time(now))) > self.tick:
+            if self.world and self._start_tick is not None and (tick := self._tick_at(time)) > self.tick:
                 self._play(connection, self.world, tick, started=tick >= self._start_tick)
         if self._closing:
             self.connected = False
@@ -154,14 +155,14 @@ class Client(Node):
 
     def _play(self, connection: Connection, world: ClientWorld, tick: int, started: bool) -> None:
         self.tick = tick
-        world.latency = self.rtt / 2
+        world.latency = self._clock.rtt / 2
         if started:
             if not self._started:
                 self._started = True
                 self._set_state(self._state)
                 self.controller.match_started()
             self.controller.tick(tick)
-        connection.send(self._channel, *self.trace.timed(world.send, tick, connection.grant(1 / self.rate)))
+        connection.send(self._channel, *self.trace.timed(world.send, tick, connection.grant(1 / self._state.rate)))
 
     def _tend_connection(self, now: float) -> Connection:
         """The connection to use now: dial, greet, dial again, or give up."""

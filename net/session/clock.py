@@ -73,7 +73,7 @@ class Clock:
     def advance(self, now: float, gently: bool) -> None:
         """Move towards the best estimate: at once, or `gently` so that no tick is lost or repeated."""
         error = self._target - self.offset
-        if gently and abs(error) < JUMP_SECONDS:
+        if error and gently and abs(error) < JUMP_SECONDS:
             most = SLEW * (now - self._slewed)
             error = max(-most, min(error, most))
         self.offset += error

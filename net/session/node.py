@@ -58,7 +58,7 @@ class Node(ABC):
         self._closing = True
 
     def _tick_at(self, time: float) -> int:
-        return int(time * self.rate + 1e-4)  # an update due on a tick must not round to the one before
+        return int(time * self.game_state.rate + 1e-4)  # an update due on a tick must not round to the one before
 
     def _end_update(self, now: float, in_match: bool) -> None:
         time, state = self.time(now), self.game_state
