@@ -12,7 +12,7 @@ LEAST_TRAVEL = 0.15  # each way from the centre, of an axis whose range is -1 to
 PUSHED = 0.8
 
 
-class Channel(Table):
+class Channel(Table, frozen=True):
     """One stick: its axis, and that axis's readings at the stick's two ends and centre."""
 
     axis: Annotated[int, Meta(ge=0, le=255)]
@@ -29,7 +29,7 @@ class Channel(Table):
         return 0.0
 
 
-class Calibration(Table):
+class Calibration(Table, frozen=True):
     forward: Channel
     left: Channel
     up: Channel

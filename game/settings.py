@@ -34,7 +34,7 @@ BUTTONS = {
 }  # fmt: skip
 
 
-class Preferences(Table):
+class Preferences(Table, frozen=True):
     quality: Literal["auto", "low", "medium", "high"] = "auto"
     hour: Annotated[float, Meta(ge=0, le=24)] = 16.0
     volume: Annotated[float, Meta(ge=0, le=1)] = 0.7

@@ -32,11 +32,12 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     """Compile on first call, and cache. Options go to `numba.njit`, as in `@kernel(fastmath=True)`."""
     if function is None:
         return lambda function: kernel(function, **options)
+    options = {"cache": True, "error_model": "numpy", **options}
     # Numba reads this setting once per function, here, so the user's own Numba code is unaffected.
     setting = cast(Any, config)
     users_folder, setting.CACHE_DIR = setting.CACHE_DIR, str(_cache_folder(Path(function.__code__.co_filename)))
     try:
-        return numba.njit(**{"cache": True, "error_model": "numpy", **options})(function)
+        return numba.njit(**cast(Any, options))(function)
     finally:
         setting.CACHE_DIR = users_folder
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..session.referee import Referee
 
 
-class ClassroomSettings(Settings):
+class ClassroomSettings(Settings, frozen=True):
     people: Annotated[int, Meta(ge=0, le=2000)] = 20
 
 

@@ -27,7 +27,7 @@ LONGEST_HOP = 15.0  # metres between two network ticks; anything longer is a res
 Metres = Annotated[float, Meta(ge=-5000, le=5000)]
 
 
-class Gate(Table):
+class Gate(Table, frozen=True):
     at: tuple[Metres, Metres, Metres]  # east, north, and height above the ground
     kind: Literal["hoop", "spot", "landing"] = "hoop"
     hint: Annotated[str, Meta(max_length=160)] = ""
@@ -83,7 +83,7 @@ class Course(Scenario):
         for (avatar, place), velocity in zip(places.items(), state.velocity, strict=True):
             progress = self.progress(match, avatar) or referee.world.spawn(Progress, avatar=avatar)
             if progress.passed < gates:
-                share = self.passing(progress.passed, self._before.get(avatar, place), place, velocity)
+                share = self.passing(progress.passed, self._before.setdefault(avatar, place), place, velocity)
                 if share is not None:
                     self._score(referee, progress, match.time - (1 - share) / referee.world.rate)
         self._before = places
@@ -118,7 +118,7 @@ class Course(Scenario):
 
     def annotate(self, snapshot: Snapshot, match: Match) -> Snapshot:
         assert snapshot.bodies
-        gates, mine = self.settings.gates, match.own_ids and self.progress(match, match.own_ids[0])
+        gates, mine = self.settings.gates, self.progress(match, match.own_ids[0]) if match.own_ids else None
         ahead = mine.passed if mine else 0
         snapshot = replace(snapshot, bodies=self._with_hoops(snapshot.bodies, ahead, snapshot.lobby.me))
         if not mine:

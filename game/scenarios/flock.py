@@ -31,7 +31,7 @@ WINDOW = 5.0  # seconds over which the metrics are averaged
 LATTICE = 1.25  # the distance between starts, in spacings
 
 
-class FlockSettings(Settings):
+class FlockSettings(Settings, frozen=True):
     count: Annotated[int, Meta(ge=1, le=4096)] = 30
     altitude: Annotated[float, Meta(ge=2, le=1000)] = 25.0
     veer: Annotated[float, Meta(ge=-1, le=1)] = 0.03

@@ -20,7 +20,7 @@ from .scenario import Scenario, Settings
 SCENARIOS = MAPS / "scenarios"
 
 
-class _Package(Table):
+class _Package(Table, frozen=True):
     name: str
     settings: dict[str, Any]
     map: dict[str, Any]

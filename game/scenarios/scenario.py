@@ -35,7 +35,7 @@ class Role(Table, frozen=True):
     at_least: Annotated[int, Meta(ge=0, le=4096)] = 0
 
 
-class Settings(Table):  # pyright: ignore[reportGeneralTypeIssues]  # msgspec passes `frozen` down by itself
+class Settings(Table, frozen=True):
     """The keys of every scenario file. Rules with keys of their own subclass this."""
 
     rules: str

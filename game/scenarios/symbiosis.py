@@ -53,7 +53,7 @@ HANDING = Tool("Hand over crate", "hand-over", "rover")
 TOOLS: dict[Autonomy, tuple[Tool, ...]] = {"manual": RIDING, "shared": SENDING + CALLING + RIDING, "full": CALLING[1:]}
 
 
-class SymbiosisSettings(Settings):
+class SymbiosisSettings(Settings, frozen=True):
     supplies: Annotated[int, Meta(ge=1, le=MOST_SUPPLIES)] = 2
     distance: tuple[Distance, Distance] = (40.0, 60.0)
     time_limit: Annotated[float, Meta(ge=1, le=86_400)] = 900.0

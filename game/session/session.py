@@ -131,7 +131,7 @@ class Session:
 
     def picture(self) -> Snapshot:
         """The last moment of the latest match, as the first player saw it, or else the host."""
-        if not (match := (self.players and self.players[0].match) or next(iter(self.matches), None)):
+        if not (match := (self.players[0].match if self.players else None) or next(iter(self.matches), None)):
             raise ValueError("There is no screenshot to take, because no match began.")
         return snapshot_of(match, match.tick / match.world.rate, self._lobby())
 

@@ -41,7 +41,11 @@ def results(ui: Widgets, snapshot: Snapshot) -> bool:
         shown = f"{value:,.3f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
         ui.canvas.text(area.x, y, _label(name), 17, FAINT, width=340)
         ui.canvas.text(area.x + area.width, y, shown, 17, bold=True, align=1, width=200)
-    return ui.button(Rect(area.x, area.y + area.height - 46, area.width, 46), "Done" if snapshot.lobby.solo else "Back to the lobby", lit=True)
+    return ui.button(
+        Rect(area.x, area.y + area.height - 46, area.width, 46),
+        "Done" if snapshot.lobby.solo else "Back to the lobby",
+        lit=True,
+    )
 
 
 def _label(metric: str) -> str:

@@ -97,7 +97,7 @@ class Gamepads:
             return Reading(notice=notice)
         each = [device.sticks() for device in mine if device.usable]
         *sticks, winch = np.sum([[0.0] * 5, *each], axis=0).clip(-1, 1).tolist()
-        actions = [
+        actions: list[Action] = [
             action for name in pressed for action in (*actions_of(name, settings().buttons), *FIXED.get(name, ()))
         ]
         raw = {device.model: device.axes() for device in mine}

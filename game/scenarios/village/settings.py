@@ -47,7 +47,7 @@ RANKS = {
 }
 
 
-class VillageSettings(Settings):
+class VillageSettings(Settings, frozen=True):
     time_limit: Annotated[float, Meta(gt=0, le=1e5)] = 480.0
     spares: Annotated[int, Meta(ge=0, le=10_000)] = 10
     patrols: Annotated[int, Meta(ge=0, le=100)] = 4

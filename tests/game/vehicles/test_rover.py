@@ -75,8 +75,11 @@ def test_full_sticks_turn_left_without_rolling_it_and_centred_sticks_stop_it():
 def test_it_holds_still_on_a_hill():
     sim = Simulation("desert-village")
     spots = np.random.default_rng(0).uniform(-400, 400, (500, 2))
-    slopes = np.hypot(*(sim.map.height_at(spots + step) - sim.map.height_at(spots) for step in np.eye(2)))
-    spots = spots[(slopes > 0.2) & (slopes < 0.3)][:4]
+    rises = [
+        [sim.map.height_at(spots + way * step) - sim.map.height_at(spots) for step in np.eye(2)] for way in (1, -1)
+    ]
+    slopes = np.linalg.norm(rises, axis=1)  # on both sides, to leave out gullies
+    spots = spots[((slopes > 0.2) & (slopes < 0.3)).all(axis=0)][:4]
     rovers = sim.spawn("rover", np.column_stack([spots, sim.map.top_at(spots) + 0.8]))
     rovers.command(Hold())
     sim.step(960)
