@@ -131,7 +131,7 @@ def test_a_spectator_follows_vehicles_and_flies_free_and_closing_the_window_save
     watched = [text for text, _ in watcher.texts() if text.startswith("Watching")]
     watcher.keys("key", "Tab")
     until(lambda: [text for text, _ in watcher.texts() if text.startswith("Watching")] != watched)
-    for mode in ("first person", "free"):
+    for mode in ("first person", "gimbal", "orbit", "free"):
         watcher.keys("key", "c")
         watcher.see(f"Camera: {mode}")
     height = watcher.camera()[0][2]
