@@ -68,7 +68,7 @@ def frames_per_second(drone):
     drone.step(Velocity((0, 2, 0), yaw_rate=0.5), read="camera")
     began, stamps = time.perf_counter(), set()
     while len(stamps) < FRAMES:
-        frame = drone.step(seconds=1 / 20, read="camera")["camera"]
+        frame = drone.step(seconds=1 / 30, read="camera")["camera"]
         assert frame.colour.shape == (240, 320, 3) and frame.depth.shape == (240, 320)
         stamps.add(frame.time)
     return FRAMES / (time.perf_counter() - began)
@@ -86,7 +86,7 @@ def main():
         print(f"\n{'Camera frames a second':28}\n{'lockstep (target 20)':28} {frames_per_second(drone):7.1f}")
         drone.close()
         with connect(address) as drone:
-            print(f"{'real time (20 at most)':28} {frames_per_second(drone):7.1f}")
+            print(f"{'real time (30 at most)':28} {frames_per_second(drone):7.1f}")
 
 
 if __name__ == "__main__":

@@ -31,3 +31,9 @@ def test_every_command_parses():
     assert len(lines) > 20
     for line in (line for line in lines if "[" not in line):  # one with brackets is a synopsis
         app.parse_args(shlex.split(line), exit_on_error=False)
+
+
+def test_the_readmes_drones_reach_their_targets():
+    (program,) = re.findall(r"```python\n(.*?)```", PAGES["README.md"].read_text("utf-8"), re.DOTALL)
+    exec(program, names := {})
+    assert abs(names["drones"].position - [(30, 0, 25), (35, 0, 25)]).max() < 0.1

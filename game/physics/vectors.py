@@ -100,6 +100,13 @@ def heading_of(q: Quaternion) -> float:
     return math.atan2(2.0 * (q[0] * q[3] + q[1] * q[2]), 1.0 - 2.0 * (q[2] * q[2] + q[3] * q[3]))
 
 
+def angles_of(q: Quaternion) -> Vector:
+    """Roll, pitch and yaw: right-handed turns about x, y and z."""
+    w, x, y, z = q
+    roll = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
+    return roll, math.asin(max(-1.0, min(1.0, 2 * (w * y - z * x)))), heading_of(q)
+
+
 @inline
 def wrap(angle: float) -> float:
     """The same direction, between -pi and pi."""

@@ -48,7 +48,7 @@ class Frame(NamedTuple):
 
 
 class CameraSettings(Settings, frozen=True, kw_only=True):
-    rate: Rate = 20.0
+    rate: Rate = 30.0
     size: tuple[Pixels, Pixels] = (320, 240)
     field_of_view: Annotated[float, Meta(ge=0.01, le=2.8)] = math.pi / 2  # from left to right
     segmentation: bool = False

@@ -7,6 +7,7 @@ import numpy as np
 from panda3d.core import Quat, Vec3
 
 from ..commands import Sticks
+from ..physics.vectors import heading_of
 from ..session.snapshot import Bodies
 from ..world import Map
 from .models import model_of
@@ -93,7 +94,7 @@ class CameraRig:
     def _gimbal(self, bodies: Bodies, row: int, elapsed: float) -> Viewpoint:
         """Keeps the horizon level, whatever the vehicle does."""
         self._anchor = None
-        self._heading += math.remainder(heading_of(bodies.rotation[row]) - self._heading, math.tau) * _ease(
+        self._heading += math.remainder(heading_of(bodies.rotation[row].tolist()) - self._heading, math.tau) * _ease(
             elapsed, 0.3
         )
         self._dipped += (self.dip - self._dipped) * _ease(elapsed, 0.3)
@@ -103,7 +104,7 @@ class CameraRig:
 
     def _chase(self, bodies: Bodies, row: int, elapsed: float, cables: np.ndarray) -> Viewpoint:
         position, radius = bodies.position[row], model_of(bodies, row).radius
-        heading, tether = heading_of(bodies.rotation[row]), _tether(position, radius, cables)
+        heading, tether = heading_of(bodies.rotation[row].tolist()), _tether(position, radius, cables)
         jump = 6 + 2 * elapsed * np.linalg.norm(bodies.velocity[row])
         if self._anchor is None or np.linalg.norm(position - self._anchor) > jump:  # A respawn, or another body.
             self._anchor, self._heading, self._boom, self._tether = position, heading, math.inf, tether
@@ -141,19 +142,13 @@ class CameraRig:
             elapsed, 0.2
         )
         forward, left, up = self._drift[:3] * FREE_SPEED * elapsed
-        heading = heading_of(self._last.rotation) + self._drift[3] * FREE_TURN * elapsed
+        heading = heading_of(self._last.rotation.tolist()) + self._drift[3] * FREE_TURN * elapsed
         cos, sin = math.cos(heading), math.sin(heading)
         position = self._last.position + np.array([cos * forward - sin * left, sin * forward + cos * left, up])
         ground = float(self._map.height_at(position[:2]))
         position[2] = max(position[2], ground + 2 * CLEARANCE)
         dip = min(0.1 + (position[2] - ground) / 120, 0.8)  # The higher, the more it looks down.
         return aimed(position, position + np.array([cos, sin, -dip]))
-
-
-def heading_of(rotation: np.ndarray) -> float:
-    """Radians anticlockwise from east."""
-    east, north, _ = Quat(*rotation).xform(Vec3(1, 0, 0))
-    return math.atan2(north, east)
 
 
 def _tether(position: np.ndarray, radius: float, cables: np.ndarray) -> float:

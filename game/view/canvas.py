@@ -5,6 +5,7 @@ Units run right and down from the top left, scaled so that 1280 x 720 of them al
 
 import math
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 from typing import NamedTuple
 
 from panda3d.core import (
@@ -39,7 +40,8 @@ class Rect(NamedTuple):
         return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height
 
     def overlaps(self, other: "Rect") -> bool:
-        return -other.width < other.x - self.x < self.width and -other.height < other.y - self.y < self.height
+        (x, y, width, height), (other_x, other_y, other_width, other_height) = self, other
+        return -other_width < other_x - x < width and -other_height < other_y - y < height
 
     def grown(self, margin: float) -> "Rect":
         return Rect(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
@@ -100,16 +102,8 @@ class Canvas:
 
     def panel(self, rect: Rect, colour: Rgba, radius: float = 8, angle: float = 0.0) -> None:
         """A filled rectangle with rounded corners, turned anticlockwise about its top left."""
-        half = (max(round(rect.width * self.scale), 1) / 2, max(round(rect.height * self.scale), 1) / 2)
-        shape = (*half, max(min(radius * self.scale, *half), 0.5))
-
-        def build() -> NodePath:
-            node = _card(-1, 1, -1, 1)
-            node.set_shader(shader("panel", "panel"))
-            node.set_shader_input("shape", shape)
-            return node
-
-        self._place(shape, build, rect.x, rect.y, colour, round(math.degrees(angle), 1))
+        shape = _shape(rect[2], rect[3], radius, self.scale)
+        self._place(shape, lambda: _panel(shape), rect[0], rect[1], colour, angle and round(math.degrees(angle), 1))
 
     def bar(self, x: float, y: float, length: float, thickness: float, angle: float, colour: Rgba) -> None:
         """A line about its centre, turned anticlockwise from level."""
@@ -195,6 +189,20 @@ class Canvas:
             self._changed = True
         self._drawn[key] = (node, placing)
         return node
+
+
+@lru_cache(maxsize=1024)
+def _shape(width: float, height: float, radius: float, scale: float) -> tuple[float, float, float]:
+    """A panel's half width, half height and corner radius, in pixels."""
+    half = (max(round(width * scale), 1) / 2, max(round(height * scale), 1) / 2)
+    return *half, max(min(radius * scale, *half), 0.5)
+
+
+def _panel(shape: tuple[float, float, float]) -> NodePath:
+    node = _card(-1, 1, -1, 1)
+    node.set_shader(shader("panel", "panel"))
+    node.set_shader_input("shape", shape)
+    return node
 
 
 def _card(left: float, right: float, bottom: float, top: float) -> NodePath:

@@ -60,20 +60,21 @@ def _spelled(template: str, bindings: tuple[tuple[str, str], ...], stick_mode: i
 
 def name_tags(canvas: Canvas, scene: Scene, bodies: Bodies, followed: int | None) -> None:
     """Names over the nearest bodies in view, through walls too, so that friends can be found."""
-    spots = scene.project(bodies.position)
-    in_view = np.flatnonzero((spots[:, 2] > 0.5) & (np.abs(spots[:, :2] - 0.5) < 0.55).all(axis=1))
-    nearest = in_view[np.argsort(spots[in_view, 2])].tolist()
-    rows = [row for row in nearest if bodies.names[row] and row != followed][:MOST_TAGS]
-    tops = bodies.position[rows] + np.outer([model_of(bodies, row).top for row in rows], (0, 0, 1))
+    rows = [row for row, name in enumerate(bodies.names) if name and row != followed]
+    tops = bodies.position[rows]
+    tops[:, 2] += [model_of(bodies, row).top for row in rows]
+    spots = sorted(zip(scene.project(tops).tolist(), rows, strict=True), key=lambda spot: spot[0][2])
     taken: list[Rect] = []
-    for row, (across, down, _) in zip(rows, scene.project(tops).tolist(), strict=True):
+    for (across, down, ahead), row in spots:
+        if ahead < 0.5 or max(abs(across - 0.5), abs(down - 0.5)) > 0.55 or len(taken) == MOST_TAGS:
+            continue
         width = canvas.measure(bodies.names[row], 14, True, 160) + 30
-        tag = Rect(across * canvas.width - width / 2, down * canvas.height - 30, width, 22)
-        if not any(tag.overlaps(other) for other in taken):
+        tag = Rect(x := across * canvas.width - width / 2, y := down * canvas.height - 30, width, 22)
+        if not any(tag.overlaps(other) for other in taken if -22 < other[1] - y < 22):
             taken.append(tag)
             canvas.panel(tag, GLASS, 11)
-            canvas.panel(Rect(tag.x + 8, tag.y + 7, 8, 8), player_colour(int(bodies.owners[row])))
-            canvas.text(tag.x + 21, tag.y + 11, bodies.names[row], 14, bold=True, width=160)
+            canvas.panel(Rect(x + 8, y + 7, 8, 8), player_colour(int(bodies.owners[row])))
+            canvas.text(x + 21, y + 11, bodies.names[row], 14, bold=True, width=160)
 
 
 def gauges(canvas: Canvas, snapshot: Snapshot, bodies: Bodies, row: int, ground: float) -> None:

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 from panda3d.core import SamplerState, Texture
 
+from ..physics.vectors import angles_of, heading_of
 from ..session.snapshot import Bodies, Snapshot
 from ..world import Map
-from .cameras import heading_of
 from .canvas import Canvas, Rect
 from .hud import MARGIN
 from .palette import ACCENT, BAD, FAINT, GLASS, GOOD, INK, NIGHT, player_colour
@@ -23,19 +23,15 @@ SAND, ROAD, ROOF = (200, 164, 120), (110, 96, 88), (250, 238, 220)
 
 def horizon(canvas: Canvas, rotation: np.ndarray, mode: str) -> None:
     """The horizon as the vehicle sees it, with its compass bearing and flight mode."""
-    w, x, y, z = rotation.tolist()
-    roll = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))  # positive with the right side down
-    nose_up = math.asin(max(-1.0, min(2 * (x * z - w * y), 1.0)))
+    roll, nose_down, heading = angles_of(rotation.tolist())
     rect = Rect(canvas.width - MARGIN - 2 * SIDE - 8, canvas.height - ABOVE_GAUGES - SIDE, SIDE, SIDE)
     across, down = rect.centre
     canvas.panel(rect, GLASS, 12)
-    drop = 30 * max(-1.0, min(nose_up / 0.8, 1.0))
+    drop = 30 * max(-1.0, min(-nose_down / 0.8, 1.0))
     canvas.bar(across + drop * math.sin(roll), down + drop * math.cos(roll), 88, 2, roll, GOOD)
     for side in (-1, 1):
         canvas.panel(Rect(across + 20 * side - 11, down - 1.5, 22, 3), ACCENT, 1)
-    canvas.text(
-        across, rect.y + 15, f"{round(90 - math.degrees(heading_of(rotation))) % 360:03}°", 13, FAINT, align=0.5
-    )
+    canvas.text(across, rect.y + 15, f"{round(90 - math.degrees(heading)) % 360:03}°", 13, FAINT, align=0.5)
     canvas.text(across, rect.y + SIDE - 15, mode.upper(), 11, INK, bold=True, align=0.5)
 
 
@@ -51,7 +47,7 @@ def minimap(canvas: Canvas, snapshot: Snapshot, world: Map, bodies: Bodies, row:
     for (x, y, _), colour in dots:
         scale = (SIDE - 12) / max(MAP_SPAN, 2 * abs(x - east), 2 * abs(y - north))
         canvas.panel(Rect(across + (x - east) * scale - 3.5, down - (y - north) * scale - 3.5, 7, 7), colour)
-    heading = heading_of(bodies.rotation[row])
+    heading = heading_of(bodies.rotation[row].tolist())
     canvas.bar(across + 7 * math.cos(heading), down - 7 * math.sin(heading), 14, 3, heading, NIGHT)
     canvas.panel(Rect(across - 4, down - 4, 8, 8), NIGHT)
 

@@ -8,6 +8,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...game.physics.vectors import angles_of
+
 Triple = tuple[float, float, float]
 
 
@@ -35,12 +37,7 @@ def yaw(heading: float) -> float:
 
 def roll_pitch_yaw(rotation: ArrayLike) -> Triple:
     """MAVLink's angles for one of our rotations."""
-    w, x, y, z = ned_rotation(rotation)
-    return (
-        math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)),
-        math.asin(max(-1.0, min(1.0, 2 * (w * y - z * x)))),
-        math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)),
-    )
+    return angles_of(ned_rotation(rotation))
 
 
 def centidegrees(angle: float) -> int:
