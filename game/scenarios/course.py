@@ -82,8 +82,8 @@ class Course(Scenario):
         places = dict(zip(state.ids.tolist(), state["position"], strict=True))
         for (avatar, place), velocity in zip(places.items(), state.velocity, strict=True):
             progress = self.progress(match, avatar) or referee.world.spawn(Progress, avatar=avatar)
-            if progress.passed < gates:
-                share = self.passing(progress.passed, self._before.setdefault(avatar, place), place, velocity)
+            if progress.passed < gates and (before := self._before.get(avatar)) is not None:
+                share = self.passing(progress.passed, before, place, velocity)
                 if share is not None:
                     self._score(referee, progress, match.time - (1 - share) / referee.world.rate)
         self._before = places
