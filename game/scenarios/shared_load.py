@@ -36,7 +36,7 @@ CORRIDOR = 3.0  # m either side of the route
 CLEARANCE = 1.5  # m between the crate and whatever it passes over
 
 
-class SharedLoadSettings(Settings, kw_only=True):
+class SharedLoadSettings(Settings, frozen=True, kw_only=True):
     route: Annotated[tuple[Place, ...], Meta(min_length=2, max_length=64)]
     rover_start: Place
     cable: Annotated[float, Meta(ge=2, le=10)] = 3.0
