@@ -77,7 +77,8 @@ def test_a_gimbal_holds_the_horizon_and_turns_at_its_rate(carrier):
 
 
 def test_a_delayed_camera_gives_the_same_pictures_one_period_later(carrier):
-    simulation, drone, sensors = carrier(CAMERA, CAMERA | {"name": "late", "delayed": True}, map=YARD)
+    camera = CAMERA | {"rate": 20}
+    simulation, drone, sensors = carrier(camera, camera | {"name": "late", "delayed": True}, map=YARD)
     drone.fly_to((9, 5, 12))
     prompt, late = [], []
     for _ in range(4):
