@@ -210,7 +210,8 @@ def test_play_goes_on_in_the_window_whenever_the_runtime_is_missing_dies_or_quit
 
     person.exit_vr()  # through STOPPING and IDLE to EXITING
     until(lambda: person.shows("VR was closed from the headset"))
-    person.hold("w", lambda: person.place("walker")[0] > 1)
+    stood = person.place("walker")
+    person.hold("w", lambda: np.linalg.norm(np.subtract(person.place("walker"), stood)) > 1)
     assert person.log.read_text().count("Playing in the window") == 4
 
 
